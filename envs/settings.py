@@ -1,0 +1,67 @@
+"""The base of every settings class: strict about meaning, lenient about spelling."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from .errors import InputError, suggest
+from .yaml_files import read_yaml
+
+
+def fold(word: object) -> str:
+    """The spelling under which keys and choices are compared: any letter case, `-` or `_`."""
+    return str(word).strip().casefold().replace("-", "_")
+
+
+class Settings(BaseModel):
+    """Keys and `Literal` choices match in any letter case; an unknown key is an error that suggests the nearest."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        names = {fold(name): name for name in cls.model_fields}
+        respelt = {}
+        for key, value in data.items():
+            if (name := names.get(fold(key))) is None:
+                raise ValueError(f"unknown setting {key!r}. {suggest(key, cls.model_fields)}")
+            if name in respelt:
+                raise ValueError(f"{name!r} is given twice")
+            choices = _choices(cls.model_fields[name].annotation)
+            respelt[name] = choices.get(fold(value), value) if isinstance(value, str) else value
+        return respelt
+
+    @classmethod
+    def parse(cls, data: Any, source: object = "settings") -> Self:
+        """Validates `data`, or raises an `InputError` that names `source`, the item and the cause."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = first["msg"].removeprefix("Value error, ").rstrip(".")
+            if first["type"] not in ("value_error", "missing"):
+                cause += f", not {first['input']!r:.60}"
+            item = ".".join(map(str, first["loc"]))
+            message = ": ".join(part for part in (str(source), item, cause) if part)
+            raise InputError(message if message.endswith("?") else f"{message}.") from None
+
+    @classmethod
+    def read(cls, config: str | Path | None = None, **overrides: Any) -> Self:
+        """Settings from a YAML file, if there is one, under those `overrides` that are not None."""
+        given = {fold(key): value for key, value in overrides.items() if value is not None}
+        stored = None if config is None else read_yaml(config)
+        if not isinstance(stored, Mapping | None):
+            raise InputError(f"{config}: expected lines of `setting: value`.")
+        kept = {key: value for key, value in (stored or {}).items() if fold(key) not in given}
+        return cls.parse(kept | given, config or "settings")
+
+
+def _choices(annotation: Any) -> dict[str, Any]:
+    if get_origin(annotation) is Literal:
+        return {fold(choice): choice for choice in get_args(annotation)}
+    return {folded: choice for inner in get_args(annotation) for folded, choice in _choices(inner).items()}

@@ -1,0 +1,1 @@
+"""Speed, as ratios against peers measured side by side. Each module has a `run(options)`."""

@@ -1,0 +1,5 @@
+"""Errors that the command prints as a line or two, with no traceback."""
+
+
+class SamplerError(ValueError):
+    """A sampler cannot take this problem or these options, or cannot go on. The message names the cause."""

@@ -1,0 +1,38 @@
+"""The one sampling problem that RBMs and clamped DBMs of any depth reduce to."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .errors import SamplerError
+
+Floats = NDArray[np.float32]
+
+
+class Problem:
+    """A batch of bipartite Boltzmann machines over 0/1 units that share their couplings.
+
+    A state is `n_left` units x followed by `n_right` units y. Its energy is -biases.(x, y) - x.couplings.y, and its
+    probability is proportional to exp(-energy).
+
+    Args:
+        couplings: Shape (n_left, n_right). Either side may be empty.
+        biases: Shape (batch, n_left + n_right).
+    """
+
+    def __init__(self, couplings: ArrayLike, biases: ArrayLike) -> None:
+        self.couplings: Floats = np.ascontiguousarray(couplings, dtype=np.float32)
+        self.biases: Floats = np.ascontiguousarray(biases, dtype=np.float32)
+        if self.couplings.ndim != 2 or self.biases.ndim != 2 or self.biases.shape[1] != sum(self.couplings.shape):
+            raise SamplerError(
+                "A problem needs couplings of shape (n_left, n_right) and biases of shape (batch, n_left + n_right), "
+                f"not {self.couplings.shape} and {self.biases.shape}."
+            )
+        if not (np.isfinite(self.couplings).all() and np.isfinite(self.biases).all()):
+            raise SamplerError("The model's weights are not finite. A lower learning rate may help.")
+        self.n_left, self.n_right = self.couplings.shape
+        self.batch_size, self.n_units = self.biases.shape
+
+    def energies(self, reads: Floats) -> Floats:
+        """Energies (batch, reads) of states (batch, reads, n_units)."""
+        left, right = reads[..., : self.n_left], reads[..., self.n_left :]
+        return -(reads @ self.biases[:, :, None])[..., 0] - ((left @ self.couplings) * right).sum(-1)

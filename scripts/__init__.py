@@ -1,0 +1,1 @@
+"""The `qblue` command: argument parsing and printing only."""

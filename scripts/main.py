@@ -1,0 +1,33 @@
+"""The `qblue` entry point. Command modules import heavy libraries only inside their functions."""
+
+import sys
+
+import typer
+
+from ..envs.errors import InputError, RunError
+from ..qsampling.errors import SamplerError
+from . import bench, blue, doctor, nids, qpu, study
+from .console import warn
+
+app = typer.Typer(
+    help="Boltzmann-machine agents for cyber defence.\n\nExample: qblue train --env paper --out runs/first",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for commands in (blue, study, bench, doctor):
+    app.add_typer(commands.app)
+app.add_typer(qpu.app, name="qpu")
+app.add_typer(nids.app, name="nids")
+
+
+def main() -> None:
+    try:
+        app(prog_name="qblue")
+    except (InputError, RunError, SamplerError) as error:
+        warn(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        warn(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
+        sys.exit(2)
