@@ -1,0 +1,20 @@
+"""Fills in a Jinja template that extends `base.html`. Every value is escaped."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ...agents.storage import write_file
+
+
+def write_page(path: Path, template: Path, /, **values: Any) -> None:
+    """Writes one HTML file atomically. `values` must include the page's `title`."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    write_file(path, templates.get_template(template.name).render(values).encode(errors="backslashreplace"))
