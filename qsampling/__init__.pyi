@@ -1,6 +1,17 @@
+from .annealing import AnnealingSampler as AnnealingSampler
+from .annealing import DimodSampler as DimodSampler
 from .errors import SamplerError as SamplerError
+from .exact import ExactSampler as ExactSampler
+from .exact import Moments as Moments
+from .exact import exact_moments as exact_moments
+from .free_energy import distinct_reads as distinct_reads
+from .free_energy import truncated_free_energy as truncated_free_energy
 from .gibbs import GibbsSampler as GibbsSampler
 from .gibbs import gibbs_sweeps as gibbs_sweeps
+from .mean_field import MeanFieldSampler as MeanFieldSampler
 from .problem import Problem as Problem
+from .registry import SAMPLER_NAMES as SAMPLER_NAMES
 from .registry import make_sampler as make_sampler
 from .sampler import Sampler as Sampler
+from .threads import get_threads as get_threads
+from .threads import set_threads as set_threads

@@ -1,5 +1,7 @@
 """The one sampling problem that RBMs and clamped DBMs of any depth reduce to."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -36,3 +38,8 @@ class Problem:
         """Energies (batch, reads) of states (batch, reads, n_units)."""
         left, right = reads[..., : self.n_left], reads[..., self.n_left :]
         return -(reads @ self.biases[:, :, None])[..., 0] - ((left @ self.couplings) * right).sum(-1)
+
+
+def sigmoid(fields: NDArray[Any]) -> NDArray[Any]:
+    """The probability that a unit is 1, given its field. This form cannot overflow."""
+    return 0.5 + 0.5 * np.tanh(0.5 * fields)

@@ -10,6 +10,8 @@ from .problem import Floats, Problem
 
 Seeds = NDArray[np.uint64]
 
+MAX_COUNT = 10_000_000
+
 
 class Sampler(ABC):
     """Draws reads for a batch of Boltzmann machines. Randomness comes from the caller."""
@@ -29,9 +31,7 @@ class Sampler(ABC):
             Equally weighted reads of 0 and 1, shape (batch, n_reads, n_units). `mean-field` returns one row of
             probabilities in their place, shape (batch, 1, n_units).
         """
-        if n_reads < 1:
-            raise SamplerError(f"The number of reads must be at least 1, not {n_reads}.")
-        return self._sample(problem, n_reads, row_seeds(seed, problem.batch_size))
+        return self._sample(problem, require_count("reads", n_reads), row_seeds(seed, problem.batch_size))
 
     @abstractmethod
     def _sample(self, problem: Problem, n_reads: int, seeds: Seeds) -> Floats: ...
@@ -46,9 +46,26 @@ class Sampler(ABC):
 
 def row_seeds(seed: ArrayLike, batch_size: int) -> Seeds:
     """One seed per row, shape (batch,), from one integer or from one per row."""
-    seeds = np.asarray(seed, dtype=np.uint64)
+    try:
+        seeds = np.array(seed, dtype=np.uint64)
+    except (OverflowError, TypeError, ValueError):
+        raise SamplerError(f"A seed is a whole number from 0 to 2**64 - 1, not {seed!r:.60}.") from None
     if seeds.ndim == 0:
         return np.random.SeedSequence(int(seeds)).generate_state(batch_size, np.uint64)
     if seeds.shape != (batch_size,):
         raise SamplerError(f"Expected one seed, or one for each of {batch_size} rows, not shape {seeds.shape}.")
     return seeds
+
+
+def require_count(what: str, count: object, *, least: int = 1) -> int:
+    """`count`, if it is a whole number from `least` to `MAX_COUNT`."""
+    if isinstance(count, bool) or not isinstance(count, int | np.integer) or not least <= count <= MAX_COUNT:
+        raise SamplerError(
+            f"The number of {what} must be a whole number from {least} to {MAX_COUNT:,}, not {count!r:.60}."
+        )
+    return int(count)
+
+
+def cooling_schedule(sweeps: int) -> Floats:
+    """Each sweep's inverse temperature, shape (sweeps,): rising evenly to 1 over the first half, then staying there."""
+    return np.minimum(np.arange(1, sweeps + 1) / (sweeps // 2 + 1), 1).astype(np.float32)

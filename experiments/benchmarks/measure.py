@@ -55,3 +55,7 @@ def race(contenders: Mapping[str, Callable[[], object]], rounds: int = 5) -> dic
             contender()
             seconds[name].append(time.perf_counter() - start)
     return {name: statistics.median(times[1:]) for name, times in seconds.items()}
+
+
+class Skipped(Exception):
+    """A benchmark lacks something it needs, such as data or a peer. The message says what to supply."""
