@@ -1,0 +1,2 @@
+from .plateau import analyse as analyse
+from .plateau import plateau_episode as plateau_episode

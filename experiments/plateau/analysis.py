@@ -1,0 +1,186 @@
+"""From every agent's curves to one target, each agent's estimates and a verdict for each pair."""
+
+import itertools
+import warnings
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from ...envs.errors import InputError, suggest
+from .estimates import ALPHA, MIN_SEEDS, Estimate, Span, censored_median, estimate, holm, p_value
+from .measure import WINDOW, Curve, interquartile_mean, last_fifth, shared_target
+from .resampling import AgentRuns, resample
+
+_SMALLEST_GAIN = 1e-4  # relative to the do-nothing return; anything less may be rounding
+
+
+@dataclass(frozen=True)
+class AgentResult:
+    """
+    Attributes:
+        plateau_episodes: One per run; None for a censored run. None as a whole when the study has no target.
+        median_episodes: The median of those.
+        final_return: The interquartile mean of the finished runs' final levels.
+        beats_do_nothing: Whether it clearly does; None when the do-nothing return is unknown.
+    """
+
+    plateau_episodes: list[int | None] | None
+    median_episodes: Estimate
+    final_return: Estimate
+    beats_do_nothing: bool | None
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`agent` against `other`. The p-values are adjusted for the number of pairs.
+
+    Attributes:
+        ratio: Of their median episodes to plateau.
+        faster: The name of the one that is shown to plateau sooner, if either is.
+        final_difference: `agent`'s final return minus `other`'s.
+        higher: The name of the one that is shown to end higher, if either is.
+    """
+
+    agent: str
+    other: str
+    ratio: Estimate
+    p_value: float
+    faster: str | None
+    final_difference: Estimate
+    final_p_value: float
+    higher: str | None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`target` is None when none was given and no agent clearly beats doing nothing; there is then no plateau."""
+
+    target: float | None
+    do_nothing: float | None
+    baseline: str
+    agents: dict[str, AgentResult]
+    pairs: list[Pair]
+
+
+class _Statistic(NamedTuple):
+    point: Span
+    resampled: Span
+    n_seeds: tuple[int]
+
+
+def analyse(
+    curves: Mapping[str, Iterable[Curve | ArrayLike]],
+    *,
+    do_nothing: ArrayLike | None = None,
+    target: float | None = None,
+    baseline: str | None = None,
+    floors: Collection[str] = ("do-nothing", "random"),
+    n_resamples: int = 10_000,
+) -> Analysis:
+    """The plateau statistics of a study. The same curves always give the same result.
+
+    Args:
+        curves: For each agent, one array of episode returns per seed. Their lengths may differ.
+        do_nothing: The return of doing nothing: a number, or the returns of several episodes.
+        target: Replaces the target that follows from `do_nothing` and the best agent.
+        baseline: The `other` of every pair it is in. By default `stock` or, without it, the first agent.
+        floors: Agents that do not learn. They neither set the target nor enter a pair.
+    """
+    agents = {name: AgentRuns.of(_checked(name, runs), name in floors) for name, runs in curves.items()}
+    learners = [name for name, agent in agents.items() if not agent.is_floor]
+    baseline = _choose_baseline(baseline, learners or list(agents))
+    floor = None if do_nothing is None else np.ravel(do_nothing).astype(float)
+    beats = {
+        name: None if floor is None else _beats(a, floor, ALPHA / max(len(learners), 1)) for name, a in agents.items()
+    }
+    levels = {name: interquartile_mean(agent.levels) for name, agent in agents.items()}
+
+    if target is None and floor is not None and any(beats[name] for name in learners):
+        resamples = resample(list(agents.values()), floor, None, n_resamples)
+        target = float(shared_target(floor.mean(), [levels[name] for name in learners]))
+    else:
+        resamples = resample(list(agents.values()), None, np.inf if target is None else target, n_resamples)
+
+    medians, finals, results = {}, {}, {}
+    for (name, agent), (resampled_median, resampled_level) in zip(agents.items(), resamples, strict=True):
+        finals[name] = _Statistic(Span(levels[name], levels[name]), resampled_level, (agent.n_finished,))
+        if target is None:
+            episodes, unknown = None, Span(np.array(0.0), np.array(np.inf))
+            medians[name] = _Statistic(unknown, unknown, (0,))
+        else:
+            plateaus = agent.plateaus(target)
+            episodes = [int(episode) if np.isfinite(episode) else None for episode in plateaus]
+            medians[name] = _Statistic(censored_median(plateaus, agent.lengths), resampled_median, (len(plateaus),))
+        results[name] = AgentResult(
+            episodes, estimate(*medians[name], positive=True), estimate(*finals[name]), beats[name]
+        )
+
+    baseline_first = sorted(learners, key=lambda name: name != baseline)
+    pairs = _pairs([(agent, other) for other, agent in itertools.combinations(baseline_first, 2)], medians, finals)
+    return Analysis(target, None if floor is None else float(floor.mean()), baseline, results, pairs)
+
+
+def _checked(name: str, runs: Iterable[Curve | ArrayLike]) -> list[Curve]:
+    curves = [run if isinstance(run, Curve) else Curve(np.asarray(run, float)) for run in runs]
+    if not curves or not all(curve.returns.ndim == 1 and np.isfinite(curve.returns).all() for curve in curves):
+        raise InputError(f"{name}: expected one or more runs, each a list of finite returns.")
+    return curves
+
+
+def _choose_baseline(baseline: str | None, names: list[str]) -> str:
+    if not names:
+        raise InputError("There are no curves to compare.")
+    by_folded = {name.casefold(): name for name in reversed(names)}
+    if baseline is None:
+        return by_folded.get("stock", names[0])
+    if baseline.casefold() not in by_folded:
+        raise InputError(f"The baseline {baseline!r} is not a learning agent of this study. {suggest(baseline, names)}")
+    return baseline if baseline in names else by_folded[baseline.casefold()]
+
+
+def _beats(agent: AgentRuns, do_nothing: np.ndarray, alpha: float) -> bool:
+    """Welch's one-sided test on the seeds' final levels or, with too few seeds, on each one's last episodes."""
+    floor = do_nothing.mean()
+    if not interquartile_mean(agent.levels) - floor > _SMALLEST_GAIN * abs(floor):
+        return False
+    if agent.n_finished >= MIN_SEEDS:
+        samples = [agent.levels[np.isfinite(agent.levels)]]
+    else:
+        samples = [max(last_fifth(c.returns), c.returns[-WINDOW:], key=len) for c in agent.curves if c.finished]
+    floors = np.resize(do_nothing, max(len(do_nothing), 2))
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # constant returns are normal here
+        tests = [stats.ttest_ind(sample, floors, equal_var=False, alternative="greater") for sample in samples]
+    return all(p < alpha for _, p in tests)
+
+
+def _pairs(names: list[tuple[str, str]], medians: dict[str, _Statistic], finals: dict[str, _Statistic]) -> list[Pair]:
+    ratios = _contrasts(names, medians, as_ratio=True)
+    differences = _contrasts(names, finals, as_ratio=False)
+    return [
+        Pair(agent, other, ratio, p, smaller, difference, final_p, larger)
+        for (agent, other), (ratio, p, smaller, _), (difference, final_p, _, larger) in zip(
+            names, ratios, differences, strict=True
+        )
+    ]
+
+
+def _contrasts(
+    names: list[tuple[str, str]], statistics: dict[str, _Statistic], *, as_ratio: bool
+) -> list[tuple[Estimate, float, str | None, str | None]]:
+    """For each pair: the ratio or difference, its adjusted p-value, and which is shown smaller and which larger."""
+    contrast, null = (Span.over, 1) if as_ratio else (Span.minus, 0)
+    estimates, p_values, orders = [], [], []
+    for pair in names:
+        one, other = (statistics[name] for name in pair)
+        resampled, n_seeds = contrast(one.resampled, other.resampled), one.n_seeds + other.n_seeds
+        estimates.append(estimate(contrast(one.point, other.point), resampled, n_seeds, positive=as_ratio))
+        p_values.append(p_value(resampled, null, n_seeds))
+        orders.append(pair if np.mean(resampled.most < null) > 0.5 else pair[::-1])
+    return [
+        (estimated, p, *order) if p < ALPHA else (estimated, p, None, None)
+        for estimated, p, order in zip(estimates, holm(p_values), orders, strict=True)
+    ]
