@@ -1,0 +1,120 @@
+"""Text as blocks of whole lines, so that a file of any size is read in the same memory."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from .sources import Source
+
+BLOCK_BYTES = 4 * 2**20
+MAX_LINE_BYTES = 128 * 2**10
+
+_LF, _CR = b"\n\r"
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole lines, each ending in LF or CR LF.
+
+    Attributes:
+        ends: The offset of each LF, shape (lines,).
+        first_line: The file's number for the first line, from 1.
+    """
+
+    content: bytes
+    ends: np.ndarray
+    first_line: int
+
+    def lines(self) -> Iterator[str]:
+        """Bytes that are not UTF-8, such as the dash in CIC-IDS2017's web attacks, are kept as escapes."""
+        start = 0
+        for offset in range(0, len(self.ends), 1024):
+            for end in self.ends[offset : offset + 1024].tolist():
+                yield self.content[start : end + 1].decode(errors="backslashreplace")
+                start = end + 1
+
+    def starting_at(self, line: int) -> "Block":
+        skipped = line - self.first_line
+        start = int(self.ends[skipped - 1]) + 1 if skipped else 0
+        return Block(self.content[start:], self.ends[skipped:] - start, line)
+
+    def is_regular(self, width: int, separator: str, quote: str) -> bool:
+        """Whether every line has exactly `width` cells. Polars pads short lines, and can overlook long ones."""
+        codes = np.frombuffer(self.content, np.uint8)
+        separators = codes == ord(separator)
+        if quote.encode() in self.content:
+            is_quote = codes == ord(quote)
+            quoted = np.logical_xor.accumulate(is_quote)
+            if quoted[self.ends].any():
+                return False
+            quotes = np.flatnonzero(is_quote)
+            outside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
+            if not np.isin(outside, (ord(separator), ord(quote), _LF, _CR)).all():
+                return False
+            separators &= ~quoted
+        return np.array_equal(_count_before(separators, self.ends), (width - 1) * np.arange(1, len(self.ends) + 1))
+
+
+def _count_before(flags: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """`np.cumsum(flags)` just before each offset, computed 64 flags at a time."""
+    packed = np.packbits(flags, bitorder="little")
+    words = np.pad(packed, (0, -len(packed) % 8)).view("<u8")
+    totals = np.cumsum(np.bitwise_count(words), dtype=np.int64)
+    return totals[offsets >> 6] - np.bitwise_count(words[offsets >> 6] >> (offsets & 63).astype(np.uint64))
+
+
+def read_blocks(source: Source) -> Iterator[Block]:
+    """
+    Raises:
+        InputError: The bytes are not text, or a line is past the limit.
+    """
+    line, rest = 1, b""
+    chunk = source.read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
+    while chunk:
+        following = source.read(BLOCK_BYTES)
+        cut = _last_line_end(chunk, rest) if following else len(chunk)
+        if cut:
+            content, rest = b"".join((rest, memoryview(chunk)[:cut])), chunk[cut:]
+        elif len(rest := rest + chunk) > 2 * MAX_LINE_BYTES:
+            content = rest  # to be refused
+        else:
+            chunk = following
+            continue
+        block = _checked_block(content, line, source.name)
+        yield block
+        line, chunk = line + len(block.ends), following
+
+
+def _last_line_end(chunk: bytes, before: bytes) -> int:
+    """Where to cut: after a line ending that is whole and, if one is near, outside quotes."""
+    cut = chunk.rfind(b"\n") + 1 or chunk.rstrip(b"\r").rfind(b"\r") + 1
+    if b'"' not in chunk and b'"' not in before:
+        return cut
+    earlier, n_quotes = cut, before.count(b'"') + chunk.count(b'"', 0, cut)
+    while n_quotes % 2 and earlier > max(0, cut - MAX_LINE_BYTES):
+        start = chunk.rfind(b"\n", 0, earlier - 1) + 1
+        earlier, n_quotes = start, n_quotes - chunk.count(b'"', start, earlier)
+    return cut if n_quotes % 2 else earlier
+
+
+def _checked_block(content: bytes, first_line: int, name: str) -> Block:
+    if not content.endswith(b"\n"):
+        content += b"\n"
+    if b"\r" in content:
+        codes = np.frombuffer(content, np.uint8)
+        if (codes[np.flatnonzero(codes == _CR) + 1] != _LF).any():
+            content = content.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if (nul := content.find(b"\0")) >= 0:
+        line = first_line + content.count(b"\n", 0, nul)
+        raise InputError(
+            f"{name}, line {line}: not UTF-8 text (it holds a NUL byte). "
+            "Save it as UTF-8 CSV, ARFF or Parquet; gzip and zip are the archives that can be read."
+        )
+    ends = np.flatnonzero(np.frombuffer(content, np.uint8) == _LF)
+    if (too_long := np.diff(ends, prepend=-1) > MAX_LINE_BYTES).any():
+        line = first_line + int(too_long.argmax())
+        raise InputError(f"{name}, line {line}: the line is longer than the limit of {MAX_LINE_BYTES >> 10} KiB.")
+    return Block(content, ends, first_line)

@@ -1,0 +1,87 @@
+"""Tables that already have types: data frames in memory, and Parquet files."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ..errors import InputError
+from .columns import Cells, Selection, Selector, check_width
+from .names import kdd_header
+from .sources import check_expansion
+from .values import decimal_marks
+
+CELLS_PER_BATCH = 2**21
+_SAMPLE_ROWS = 10_000
+
+
+def canonical_frame(frame: Any, columns: Mapping[str, str] | None = None) -> pl.DataFrame:
+    """The features of a pandas or polars data frame, named and typed as `read_flows` gives them.
+
+    Args:
+        frame: Shape (rows, columns). Identifiers and labels in it are left out.
+        columns: The features to take, each `"number"` or `"category"`. With None, all, and their kinds are inferred.
+
+    Raises:
+        InputError: A column is missing, or a number is not one.
+    """
+    check_width(len(frame.columns), "data frame")
+    header = [str(name) for name in frame.columns]
+    if isinstance(frame, pl.DataFrame):
+        series = frame.get_columns()
+    else:
+        series = [to_series(str(name), cells) for name, cells in frame.items()]
+    selection, marks = _select(Selector(columns, None, labelled=False), header, series, "data frame")
+    return Cells(dict(enumerate(series)), lambda row: f"data frame, row {row + 1}", marks).features(selection)
+
+
+def to_series(name: str, cells: Any) -> pl.Series:
+    """A list, array or pandas column as a polars series. Polars' own conversion would need pyarrow."""
+    if isinstance(cells, pl.Series):
+        return cells
+    array = np.asarray(cells)
+    if array.ndim != 1:
+        raise InputError(f"{name}: expected one value for each row, not an array of shape {array.shape}.")
+    if array.dtype.kind in "biufU":
+        return pl.Series(name, array)
+    if array.dtype.kind == "M":
+        return pl.Series(name, array.astype("datetime64[us]"))
+    texts = [cell if type(cell) is str else _text(cell) for cell in array.tolist()]
+    return pl.Series(name, texts, dtype=pl.String)
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return str(cell)  # None, NaN and pandas' NA all print as spellings of "missing"
+
+
+def parquet_cells(path: Path, name: str, selector: Selector) -> Iterator[tuple[Selection, Cells, float]]:
+    """Streams a Parquet file. With each batch comes the share of the file that has been read."""
+    try:
+        table = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
+        header = table.collect_schema().names()
+        check_width(len(header), name)
+        n_rows = table.select(pl.len()).collect().item()
+        check_expansion(n_rows * len(header), path.stat().st_size, name)
+        if not n_rows:
+            return
+        head = table.head(min(_SAMPLE_ROWS, CELLS_PER_BATCH // len(header))).collect()
+        selection, marks = _select(selector, header, head.get_columns(), name)
+        positions, done = selection.all_positions, 0
+        for batch in table.select(pl.nth(positions)).collect_batches(chunk_size=CELLS_PER_BATCH // len(positions)):
+            columns = dict(zip(positions, batch.get_columns(), strict=True))
+            cells = Cells(columns, lambda row, start=done: f"{name}, row {start + row + 1}", marks)
+            done += batch.height
+            yield selection, cells, done / n_rows
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(f"{name}: damaged Parquet file ({str(error).partition(chr(10))[0]!r:.200}).") from error
+
+
+def _select(selector: Selector, header: list[str], series: list[pl.Series], place: str) -> tuple[Selection, str]:
+    first_row = [cells[0] for cells in series if len(cells)]
+    selection = selector.select(kdd_header(first_row, header) or header, place, series.__getitem__)
+    texts = (series[position] for position in selection.number_positions if series[position].dtype == pl.String)
+    return selection, decimal_marks((cell for cells in texts for cell in cells.drop_nulls().head(200)), usual=".")

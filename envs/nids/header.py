@@ -1,0 +1,102 @@
+"""The top of a text file: its separator, its column names, and where the rows start."""
+
+import csv
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+from ..errors import InputError
+from .blocks import Block
+from .columns import check_width
+from .names import kdd_header
+from .values import MISSING, readings
+
+_SEARCHED_LINES = 50
+_SEPARATORS = ",;\t|"
+_ATTRIBUTE = re.compile(r"""(?i)\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""")
+
+
+@dataclass(frozen=True)
+class Header:
+    """
+    Attributes:
+        names: The columns' names.
+        line: The line that messages about columns point to.
+        first_data_line: The line after the header, or the first record's if there is no header.
+        written: The header's cells as they stand in the file, by which its repeats are known.
+    """
+
+    names: list[str]
+    line: int
+    first_data_line: int
+    written: list[str]
+    separator: str = ","
+    quote: str = '"'
+    comment: str | None = None
+
+
+def find_header(block: Block, name: str) -> Header:
+    """Reads an ARFF header, a row of names under any title lines, or the first record of headerless NSL-KDD."""
+    numbered = enumerate(block.lines(), block.first_line)
+    filled = ((number, line) for number, line in numbered if line.strip(f"{_SEPARATORS} \r\n") and line[0] != "%")
+    lines = list(islice(filled, _SEARCHED_LINES))
+    if not lines:
+        raise InputError(f"{name}: the file is empty.")
+    if lines[0][1].lstrip().casefold().startswith(("@relation", "@attribute")):
+        return _arff_header(block, lines[0][0], name)
+    separators = [separator for separator in _SEPARATORS if any(separator in line for _, line in lines)]
+    if headers := [header for separator in separators if (header := _delimited_header(lines, separator, name))]:
+        return max(headers, key=lambda header: _n_filled(header.names))
+    raise InputError(
+        f"{name}, line {lines[0][0]}: expected column names, separated by commas, semicolons, tabs or bars. "
+        "Only NSL-KDD, with 41 to 43 columns, can be read without a header."
+    )
+
+
+def _arff_header(block: Block, first_line: int, name: str) -> Header:
+    names = []
+    for number, line in enumerate(block.lines(), block.first_line):
+        if attribute := _ATTRIBUTE.match(line):
+            names.append("".join(attribute.groups("")))
+            check_width(len(names), f"{name}, line {number}")
+        elif line.strip().casefold().startswith("@data") and names:
+            return Header(names, first_line, number + 1, [], quote="'", comment="%")
+    raise InputError(f"{name}, line {first_line}: the ARFF header needs @attribute lines and then @data.")
+
+
+def _delimited_header(lines: list[tuple[int, str]], separator: str, name: str) -> Header | None:
+    try:
+        rows = [
+            (number, next(csv.reader([line], delimiter=separator, skipinitialspace=True))) for number, line in lines
+        ]
+    except csv.Error as error:
+        raise InputError(f"{name}, line {lines[0][0]}: {error}.") from error
+    for number, row in rows:
+        check_width(len(row), f"{name}, line {number}")
+    # A title fills few cells, even where a spreadsheet has padded it to the table's width.
+    usual = sorted(_n_filled(row) for _, row in rows)[len(rows) // 2]
+    full_rows = [(number, row) for number, row in rows if len(row) > 1 and 2 * _n_filled(row) > usual]
+    n_above = next((i for i, (_, row) in enumerate(full_rows) if _is_record(row)), len(full_rows))
+    first_record = full_rows[n_above][1] if n_above < len(full_rows) else []
+    if n_above:
+        line, written = max(
+            full_rows[:n_above], key=lambda item: (len(item[1]) == len(first_record), _n_filled(item[1]))
+        )
+        return Header(kdd_header(first_record, written) or written, line, line + 1, written, separator)
+    if names := next(filter(None, (kdd_header(row) for _, row in full_rows)), None):
+        line = next(number for number, row in rows if _is_record(row))  # a torn first record is not a title
+        return Header(names, line, line, [], separator)
+    return None
+
+
+def _n_filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _is_record(row: list[str]) -> bool:
+    """Whether the row holds numbers, other than the 0, 1, 2 with which pandas names columns that have no names."""
+    numbers = [(i, cell) for i, cell in enumerate(row) if cell.strip().casefold() not in MISSING and readings(cell)]
+    counts_columns = len(numbers) > 2 and any(
+        all(cell == str(i + shift) for i, cell in numbers) for shift in (-1, 0, 1)
+    )
+    return bool(numbers) and not counts_columns
