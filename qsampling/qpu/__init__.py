@@ -1,0 +1,6 @@
+"""Sampling on a D-Wave QPU, and on an emulator that rehearses the same path."""
+
+import lazy_loader
+
+# Names are listed in __init__.pyi and imported on first use, which keeps start-up short.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,13 @@
+from .calibration import Calibration as Calibration
+from .descriptions import offline_solver as offline_solver
+from .embedding import embed as embed
+from .embedding import fits as fits
+from .embedding import largest_fit as largest_fit
+from .errors import BudgetSpent as BudgetSpent
+from .errors import DoesNotFit as DoesNotFit
+from .errors import OutOfRange as OutOfRange
+from .ledger import Ledger as Ledger
+from .sampler import EmbeddedSampler as EmbeddedSampler
+from .sampler import EmulatorSampler as EmulatorSampler
+from .sampler import QpuSampler as QpuSampler
+from .solver import Solver as Solver

@@ -1,0 +1,28 @@
+"""Why sampling on a QPU can stop."""
+
+from ..errors import SamplerError
+
+
+class BudgetSpent(SamplerError):
+    """The next submission would pass the QPU budget, so it was not sent."""
+
+
+class DoesNotFit(SamplerError):
+    """No embedding of this shape was found on this solver."""
+
+
+class OutOfRange(SamplerError):
+    """The weights need values that the solver cannot be programmed with."""
+
+
+class SolverFault(SamplerError):
+    """The service gave no answer.
+
+    Attributes:
+        passing: Another try may work.
+        maybe_billed: The problem may have run, so its time stays on the ledger.
+    """
+
+    def __init__(self, message: str, passing: bool = False, maybe_billed: bool = False) -> None:
+        super().__init__(message)
+        self.passing, self.maybe_billed = passing, maybe_billed

@@ -1,0 +1,144 @@
+"""D-Wave's service, through Ocean's `DWaveSampler`. Credentials come from Ocean's configuration and stay there."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+import requests
+from dwave.cloud import exceptions as cloud
+from dwave.cloud.computation import Future
+from dwave.system import DWaveSampler
+
+from .descriptions import parse_description, remember
+from .device import Answer, Device
+from .errors import SolverFault
+from .program import Program
+from .wiring import Wiring
+
+_CLIENT_ERRORS = (requests.RequestException, cloud.PollingTimeout, cloud.CanceledFutureError)
+
+
+class Leap(Device):
+    """One connection to one solver.
+
+    Args:
+        solver: Its name. With None, Ocean's configuration chooses, or else the solver with the most qubits.
+        timeout: The longest wait for one answer, in seconds.
+    """
+
+    def __init__(self, solver: str | None, timeout: float) -> None:
+        # Below INFO the client logs its configuration, token and all. Only its own handler (DWAVE_LOG_LEVEL) masks it.
+        logger = logging.getLogger("dwave.cloud")
+        if logger.level == logging.NOTSET and logger.getEffectiveLevel() < logging.INFO:
+            logger.setLevel(logging.INFO)
+        self.physics, self.drifts, self._timeout = "qpu", True, timeout
+        self._waiting: set[Future] = set()
+        # Made in two steps, because the constructor leaves the client's threads running when it finds no solver.
+        self._sampler: Any = DWaveSampler.__new__(DWaveSampler)
+        try:
+            self._connect(solver)
+        except BaseException:
+            self.close()
+            raise
+
+    def _connect(self, name: str | None) -> None:
+        try:
+            # Ocean's own cache of solver data would hide a changed graph for an hour.
+            self._sampler.__init__(
+                solver=name, cache_enabled=False, request_timeout=min(60, self._timeout), http_retry_total=2
+            )
+        except _CLIENT_ERRORS as error:
+            raise self._fault(error, name or "the chosen solver") from None
+        except (ValueError, cloud.ConfigFileError) as error:
+            # Other messages can quote lines of the configuration file.
+            cause = "has no API token" if "token not defined" in str(error) else "cannot be used"
+            raise SolverFault(
+                f"Ocean's configuration {cause}. Run `dwave config create`, or set DWAVE_API_TOKEN."
+            ) from None
+        remote = self._sampler.solver
+        remote.return_matrix = True
+        self.solver = parse_description(
+            {"identity": remote.identity.dict(), "properties": remote.properties}, remote.name
+        )
+        remember(self.solver)
+
+    def submit(self, program: Program, seed: int) -> Callable[[], Answer]:
+        qubits, couplers = _labels(program.wiring)
+        # The solver object takes dictionaries and returns arrays; going through dimod's objects takes far longer.
+        future = self._sampler.solver.sample_ising(
+            dict(zip(qubits, program.h.tolist(), strict=True)),
+            dict(zip(couplers, program.j.tolist(), strict=True)),
+            num_reads=program.n_reads,
+            auto_scale=False,
+            answer_mode="raw",
+            label="qblue",
+        )
+        self._waiting.add(future)
+        return partial(self._answer, future, program)
+
+    def _answer(self, future: Future, program: Program) -> Answer:
+        name = self.solver.name
+        if not future.wait(self._timeout):
+            raise SolverFault(f"{name} gave no answer in {self._timeout:g} s. Try again later.", maybe_billed=True)
+        self._waiting.discard(future)
+        try:
+            result: Any = future.result()
+        except _CLIENT_ERRORS as error:
+            fault = self._fault(error, name)
+            if isinstance(error, cloud.SolverError) and not isinstance(error, cloud.SolverAuthenticationError):
+                fault = self._solver_change(error) or fault
+            fault.maybe_billed |= future.id is not None
+            raise fault from None
+        except (KeyError, IndexError, ValueError):
+            raise SolverFault(f"{name} sent an answer that cannot be decoded.", True, True) from None
+        labels = program.wiring.labels
+        spins = np.repeat(result["solutions"][:, labels], np.asarray(future.num_occurrences, int), axis=0)
+        if len(spins) != program.n_reads or not spins.all():
+            raise SolverFault(f"{name} sent an answer that lacks reads or qubits.", True, True)
+        estimate = 1e6 * self.solver.access_seconds(len(labels), program.n_reads)
+        return Answer(np.ascontiguousarray(spins.T > 0), future.timing.get("qpu_access_time", estimate) / 1e6)
+
+    def _fault(self, error: Exception, name: str) -> SolverFault:
+        token = self._sampler.client.config.token if hasattr(self._sampler, "client") else None
+        said = " ".join((str(error).replace(token, "[token]") if token else str(error)).split())[:300].rstrip(".")
+        code = getattr(error, "error_code", None)
+        if isinstance(error, cloud.SolverAuthenticationError) or code in (401, 403):
+            return SolverFault("D-Wave refused the API token. Check it with `dwave ping`.")
+        if "insufficient remaining solver access time" in said.casefold():
+            return SolverFault("The Leap account's QPU quota is spent. Resume when it is renewed.")
+        if isinstance(error, cloud.SolverOfflineError | cloud.SolverNotFoundError):
+            return SolverFault(f"{name} is offline, or not open to this account. `dwave solvers --list` shows others.")
+        if isinstance(code, int) and 400 <= code < 500:
+            return SolverFault(f"D-Wave answered {code}: {said}.", passing=code in (408, 429))
+        if isinstance(error, cloud.SolverFailureError):
+            return SolverFault(f"{name} did not solve the problem: {said}.", passing=True)
+        return SolverFault(f"The request to D-Wave failed: {said}.", passing=True, maybe_billed=True)
+
+    def _solver_change(self, error: cloud.SolverError) -> SolverFault | None:
+        """The service's reply to an outdated graph is not documented, so look at the solver after any refusal."""
+        if isinstance(error.error_code, int) and (error.error_code == 429 or error.error_code >= 500):
+            return None
+        with suppress(*_CLIENT_ERRORS):
+            name = self.solver.name
+            if not (online := self._sampler.client.get_solvers(refresh=True, name=name)):
+                return self._fault(cloud.SolverOfflineError(), name)
+            if online[0].graph_id != self._sampler.solver.graph_id:
+                return SolverFault(f"The working graph of {name} has changed. Resuming embeds and calibrates again.")
+        return None
+
+    def cancel(self) -> None:
+        while self._waiting:
+            self._waiting.pop().cancel()
+
+    def close(self) -> None:
+        if hasattr(self._sampler, "client"):
+            self.cancel()
+            self._sampler.client.close(wait=False)  # waiting for unfinished problems would have no time limit
+
+
+@lru_cache(maxsize=16)
+def _labels(wiring: Wiring) -> tuple[list[int], list[tuple[int, ...]]]:
+    return wiring.labels.tolist(), list(map(tuple, np.sort(wiring.labels[wiring.edges], axis=1).tolist()))

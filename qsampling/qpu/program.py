@@ -1,0 +1,116 @@
+"""From a Boltzmann machine over 0/1 units to the values programmed on qubits, and from qubits back to units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..problem import Problem
+from .errors import OutOfRange
+from .wiring import Wiring
+
+Doubles = NDArray[np.float64]
+Bits = NDArray[np.bool_]
+
+# A unit whose field is always past this disobeys it once in nine million reads. A larger bias only uses up range.
+SATURATED = 16.0
+
+
+@dataclass(frozen=True)
+class Ising:
+    """Machines over spins s, with energy fields.s + s_left.couplings.s_right.
+
+    Attributes:
+        couplings: Shape (n_left, n_right).
+        fields: Shape (batch, n_units).
+    """
+
+    couplings: Doubles
+    fields: Doubles
+
+    @classmethod
+    def of(cls, problem: Problem, beta: float) -> "Ising":
+        """The machines that have `problem`'s distributions at inverse temperature `beta`."""
+        weights = problem.couplings.astype(float)
+        reach = np.concatenate([abs(weights).sum(1), abs(weights).sum(0)]) / 2 + SATURATED
+        centred = problem.biases + np.concatenate([weights.sum(1), weights.sum(0)]) / 2
+        return cls(weights / (-4 * beta), centred.clip(-reach, reach) / (-2 * beta))
+
+    def range_used(self, wiring: Wiring, chain_strength: float) -> float:
+        """The largest share of any of the solver's ranges that these machines take, on any copy and in any gauge."""
+        solver = wiring.solver
+        h = abs(self.fields).max(0) / wiring.lengths.min(0)
+        j = abs(self.couplings).ravel()[wiring.link_weights] * wiring.link_shares
+        links = _group_sums(wiring, np.pad(j, (0, len(wiring.edges) - wiring.n_links)))
+        chains = _group_sums(wiring, chain_strength * (np.arange(len(wiring.edges)) >= wiring.n_links))
+        room = np.minimum(-solver.sum_range[0] - chains, solver.sum_range[1] + chains).clip(min=1e-9)
+        return max(
+            h.max() / min(map(abs, solver.h_range)),
+            j.max(initial=0) / min(map(abs, solver.j_range)),
+            (links / room).max(),
+        )
+
+
+@dataclass(frozen=True)
+class Program:
+    """One submission.
+
+    Attributes:
+        h: One bias per qubit of `wiring`.
+        j: One coupling per edge of `wiring`.
+        flipped: The units whose spins are reversed, shape (n_copies, n_units).
+    """
+
+    wiring: Wiring
+    h: Doubles
+    j: Doubles
+    flipped: Bits
+    n_reads: int
+
+    @classmethod
+    def of(
+        cls, ising: Ising, wiring: Wiring, chain_strength: float, n_reads: int, *, rng: np.random.Generator
+    ) -> "Program":
+        """Puts each row of `ising` on its own copy, under a random gauge that turns hardware bias into noise."""
+        # Whole chains are reversed. Reversing one qubit of a chain would turn a coupling of -2 into an illegal +2.
+        flipped = rng.random(wiring.lengths.shape) < 0.5
+        signs = np.where(flipped.ravel(), -1.0, 1.0)[wiring.owners]
+        h = (ising.fields / wiring.lengths).ravel()[wiring.owners] * signs
+        j = np.full(len(wiring.edges), -chain_strength, float)
+        first, second = wiring.edges[: wiring.n_links].T
+        shares = wiring.link_shares * signs[first] * signs[second]
+        j[: wiring.n_links] = ising.couplings.ravel()[wiring.link_weights] * shares
+        return cls(wiring, h, j, flipped, n_reads)
+
+    def check(self) -> None:
+        """Raises `OutOfRange` for what the solver would refuse. Ocean's client checks nothing, and even sends NaN."""
+        solver = self.wiring.solver
+        for name, values, (low, high) in (
+            ("a bias", self.h, solver.h_range),
+            ("a coupling", self.j, solver.chain_range),
+            ("a qubit's summed couplings", _group_sums(self.wiring, self.j), solver.sum_range),
+            ("the reads", np.array([self.n_reads]), (1, solver.most_reads(self.wiring.n_qubits))),
+        ):
+            if (outside := values[~((low <= values) & (values <= high))]).size:
+                raise OutOfRange(f"{solver.name} allows {name} from {low:g} to {high:g}, not {outside[0]:.4g}.")
+
+    def read(self, ups: Bits, *, rng: np.random.Generator) -> tuple[Bits, int]:
+        """Votes within each chain.
+
+        Args:
+            ups: Which qubits read +1, shape (n_qubits, reads).
+            rng: Breaks ties. Ocean's majority vote gives them all to +1.
+
+        Returns:
+            Units, shape (n_copies, reads, n_units), and how many chains were broken.
+        """
+        lengths = self.wiring.lengths.reshape(-1, 1)
+        votes = np.add.reduceat(ups, self.wiring.starts[:-1], dtype=np.int16)
+        units, tied = 2 * votes > lengths, 2 * votes == lengths
+        units[tied] = rng.random(np.count_nonzero(tied)) < 0.5
+        units = units.reshape(*self.flipped.shape, -1) ^ self.flipped[..., None]
+        return units.swapaxes(1, 2), int(np.count_nonzero((votes > 0) & (votes < lengths)))
+
+
+def _group_sums(wiring: Wiring, j: Doubles) -> Doubles:
+    return np.bincount(wiring.groups.ravel(), np.repeat(j, 2), minlength=1)  # pyright: ignore[reportReturnType]
