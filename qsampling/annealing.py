@@ -8,7 +8,7 @@ from dwave.samplers import SimulatedAnnealingSampler
 
 from .errors import SamplerError
 from .problem import Floats, Problem
-from .sampler import Sampler, Seeds, cooling_schedule, require_count
+from .sampler import Sampler, Seeds, require_count
 
 
 def to_bqm(problem: Problem, row: int) -> dimod.BinaryQuadraticModel:
@@ -55,10 +55,12 @@ class AnnealingSampler(DimodSampler):
     """
 
     def __init__(self, sweeps: int = 100) -> None:
+        # The inverse temperature rises evenly to 1 over the first half of the sweeps, and stays there.
+        betas = np.minimum(np.arange(1, require_count("sweeps", sweeps) + 1) / (sweeps // 2 + 1), 1)
         super().__init__(
             SimulatedAnnealingSampler(),
             beta_schedule_type="custom",
-            beta_schedule=cooling_schedule(require_count("sweeps", sweeps)),
+            beta_schedule=betas,
             # Under Metropolis, a unit with almost no field flips on every sweep and never forgets its start.
             proposal_acceptance_criteria="Gibbs",
         )

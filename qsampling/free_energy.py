@@ -4,8 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from .errors import SamplerError
-from .problem import Floats, Problem
+from .problem import Floats, Problem, check_states
 
 
 def distinct_reads(reads: Floats) -> NDArray[np.bool_]:
@@ -53,10 +52,7 @@ def truncated_free_energy(problem: Problem, reads: Floats) -> Floats:
     Returns:
         Shape (batch,).
     """
-    if reads.ndim != 3 or reads.shape[::2] != problem.biases.shape or reads.shape[1] == 0:
-        raise SamplerError(
-            f"Expected reads of shape ({problem.batch_size}, reads, {problem.n_units}), not {reads.shape}."
-        )
+    check_states(reads.shape, problem.biases.shape)
     energies = np.where(distinct_reads(reads), problem.energies(reads), np.inf)
     lowest = energies.min(axis=1)
     return lowest - np.log(np.exp(lowest[:, None] - energies).sum(axis=1))

@@ -1,17 +1,20 @@
 """Block Gibbs sampling."""
 
+from collections import deque
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .errors import SamplerError
 from .gibbs_kernel import build_tables, run_chains
 from .lanes import LANES
 from .noise import unit_salts
-from .problem import Floats, Problem
+from .problem import Floats, Problem, check_states
 from .sampler import Sampler, Seeds, require_count, row_seeds
 from .threads import share_out
 
 _RANDOM_START = np.empty((0, 0, 0), np.float32)
+# A rollout samples the same couplings thousands of times: one matrix for each of its two heads.
+_recent_tables: deque[tuple[object, Floats]] = deque(maxlen=2)
 
 
 def gibbs_sweeps(problem: Problem, start: ArrayLike, sweeps: int, *, seed: ArrayLike) -> Floats:
@@ -21,17 +24,16 @@ def gibbs_sweeps(problem: Problem, start: ArrayLike, sweeps: int, *, seed: Array
         problem: The machines.
         start: Shape (batch, chains, n_units). Only the left side matters. A value between 0 and 1 is the probability
             of starting at 1.
-        sweeps: How many sweeps to make, all at the machines' own temperature.
+        sweeps: How many sweeps to make.
         seed: As for `Sampler.sample`. Carrying chains on takes a new seed.
 
     Returns:
         New states, shaped like `start`.
     """
     states = np.ascontiguousarray(start, dtype=np.float32)
-    check_start(states.shape, problem.batch_size, problem.n_units)
-    betas = np.ones(require_count("sweeps", sweeps, least=0), np.float32)
-    seeds = row_seeds(seed, problem.batch_size)
-    return _run(problem, states.shape[1], states, betas, seeds) if sweeps else states.copy()
+    check_states(states.shape, problem.biases.shape)
+    sweeps, seeds = require_count("sweeps", sweeps, least=0), row_seeds(seed, problem.batch_size)
+    return _run(problem, states.shape[1], states, sweeps, seeds) if sweeps else states.copy()
 
 
 class GibbsSampler(Sampler):
@@ -45,25 +47,37 @@ class GibbsSampler(Sampler):
     name = "gibbs"
 
     def __init__(self, sweeps: int = 20, device: str = "cpu") -> None:
-        self.betas = np.ones(require_count("sweeps", sweeps), np.float32)
-        self.sweeps = sweeps
+        self.sweeps = require_count("sweeps", sweeps)
         self.device = device
+        if device != "cpu":
+            from .gibbs_torch import require_device
+
+            require_device(device)
 
     def _sample(self, problem: Problem, n_reads: int, seeds: Seeds) -> Floats:
-        return _run(problem, n_reads, _RANDOM_START, self.betas, seeds)
+        if self.device == "cpu":
+            return _run(problem, n_reads, _RANDOM_START, self.sweeps, seeds)
+        from .gibbs_torch import sample_on_device
+
+        return sample_on_device(problem, n_reads, self.sweeps, seeds, self.device)
 
 
-def check_start(shape: tuple[int, ...], batch_size: int, n_units: int) -> None:
-    if len(shape) != 3 or (shape[0], shape[2]) != (batch_size, n_units):
-        raise SamplerError(f"Chains must start from shape ({batch_size}, chains, {n_units}), not {shape}.")
+def _tables(couplings: Floats) -> Floats:
+    values = couplings.shape, couplings.tobytes()
+    for known_values, tables in tuple(_recent_tables):  # a copy, since another thread may append
+        if known_values == values:
+            return tables
+    tables = build_tables(couplings)
+    _recent_tables.append((values, tables))
+    return tables
 
 
-def _run(problem: Problem, n_chains: int, start: Floats, betas: Floats, seeds: Seeds) -> Floats:
+def _run(problem: Problem, n_chains: int, start: Floats, sweeps: int, seeds: Seeds) -> Floats:
     reads = np.empty((problem.batch_size, n_chains, problem.n_units), np.float32)
-    tables, salts = build_tables(problem.couplings), unit_salts(problem.n_units + LANES)
+    tables, salts = _tables(problem.couplings), unit_salts(problem.n_units + LANES)
 
     def work(first: int, stop: int) -> None:
-        run_chains(reads, first, stop, tables, problem.biases, problem.n_left, start, betas, seeds, salts)
+        run_chains(reads, first, stop, tables, problem.biases, problem.n_left, start, sweeps, seeds, salts)
 
-    share_out(work, problem.batch_size * n_chains, len(betas) * (problem.couplings.size // 2 + 16 * problem.n_units))
+    share_out(work, problem.batch_size * n_chains, sweeps * (problem.couplings.size // 2 + 16 * problem.n_units))
     return reads

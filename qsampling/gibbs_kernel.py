@@ -13,7 +13,18 @@ from numba import njit
 from numpy.typing import NDArray
 
 from . import noise
-from .lanes import LANES, at_most, bits_below, load, signed_floats, store, unpack_bits
+from .lanes import (
+    LANES,
+    at_most,
+    bits_below,
+    load,
+    load_first,
+    prefetch,
+    signed_floats,
+    store,
+    store_first,
+    unpack_bits,
+)
 from .problem import Floats
 from .sampler import Seeds
 
@@ -22,12 +33,15 @@ Words = NDArray[np.uint32]
 TILE = 128
 _NIBBLES = LANES // 4
 _TABLE = _NIBBLES * 16 * LANES
+_CACHE_LINE = 16  # in floats
 
 # A minimax fit of tanh(x / 2) by x * P(x^2) / Q(x^2) for |x| <= 14. Beyond that x^2 is capped, and the ratio passes 1.
-SQUARE_LIMIT = 14.0**2
-P = (0.49999784848180945, 0.015378079244539641, 7.116372668605533e-05, 3.0712475836572904e-08)
-Q = (1.0, 0.11408578728385298, 0.0013170841747230063, 2.224657199323366e-06)
-_Q_PER_WORD = tuple(coefficient / 2**31 for coefficient in Q)
+_SQUARE_LIMIT = 14.0**2
+_FIT_P = (0.49999784848180945, 0.015378079244539641, 7.116372668605533e-05, 3.0712475836572904e-08)
+_FIT_Q = (1.0, 0.11408578728385298, 0.0013170841747230063, 2.224657199323366e-06)
+# Scaled so that Q's last coefficient is 1, and the ratio has the range of a signed word.
+_P = tuple(coefficient / _FIT_Q[3] * 2**31 for coefficient in _FIT_P)
+_Q = tuple(coefficient / _FIT_Q[3] for coefficient in _FIT_Q)
 
 # Helpers allocate nothing, so they can do without reference counting, which would cost more than their work.
 _helper = njit(_nrt=False, forceinline=True)
@@ -36,7 +50,12 @@ _split = _helper(noise.split)
 
 @_helper
 def _words(n_units: int) -> int:
-    return (n_units + LANES - 1) // LANES
+    return max(1, (n_units + LANES - 1) // LANES)
+
+
+@_helper
+def _zeros() -> Any:
+    return unpack_bits(np.uint32(0))
 
 
 @_helper
@@ -49,9 +68,9 @@ def _random_words(salts: Any, key: Any) -> Any:
 @_helper
 def _fire(fields: Any, random_words: Any) -> Any:
     """Bits that are 1 with probability sigmoid(field): those where a uniform in [-1, 1) is below tanh(field / 2)."""
-    square, q = at_most(fields * fields, SQUARE_LIMIT), _Q_PER_WORD
-    numerator = fields * (((square * P[3] + P[2]) * square + P[1]) * square + P[0])
-    denominator = ((square * q[3] + q[2]) * square + q[1]) * square + q[0]
+    square = at_most(fields * fields, _SQUARE_LIMIT)
+    numerator = fields * (((square * _P[3] + _P[2]) * square + _P[1]) * square + _P[0])
+    denominator = ((square + _Q[2]) * square + _Q[1]) * square + _Q[0]
     return bits_below(random_words * denominator, numerator)
 
 
@@ -65,8 +84,8 @@ def _add_rows(fields: Any, tables: Floats, table: int, word: Any) -> Any:
 @njit
 def _aligned(size: int) -> Floats:
     """Uninitialised floats that start on a cache line."""
-    buffer = np.empty(size + 16, np.float32)
-    skip = -np.int64(buffer.ctypes.data) % 64 // 4
+    buffer = np.empty(size + _CACHE_LINE, np.float32)
+    skip = -np.int64(buffer.ctypes.data) // 4 % _CACHE_LINE
     return buffer[skip : skip + size]
 
 
@@ -75,12 +94,12 @@ def _fill_tables(tables: Floats, weights: Floats) -> None:
     """Lays out sums of rows of `weights` (n_in, n_out) as (word out, word in, nibble, 16, LANES), padded with 0."""
     n_in, n_out = weights.shape
     at = 0
-    for first_out in range(0, n_out, LANES):
+    for first_out in range(0, _words(n_out) * LANES, LANES):
         for first_in in range(0, _words(n_in) * LANES, 4):
-            store(tables, at, unpack_bits(np.uint32(0)))
+            store(tables, at, _zeros())
             for bit in range(4):
                 alone = at + (LANES << bit)
-                store(tables, alone, unpack_bits(np.uint32(0)))
+                store(tables, alone, _zeros())
                 if first_in + bit < n_in:
                     for lane in range(min(LANES, n_out - first_out)):
                         tables[np.uintp(alone + lane)] = weights[first_in + bit, np.uintp(first_out + lane)]
@@ -102,27 +121,45 @@ def build_tables(couplings: Floats) -> Floats:
 
 @njit(_nrt=False)
 def _draw_side(
-    target: Words, source: Words, tables: Floats, biases: Floats, beta: float, keys: Seeds, salts: Words, fields: Floats
+    target: Words,
+    source: Words,
+    tables: Floats,
+    biases: Floats,
+    slots: Words,
+    keys: Seeds,
+    salts: Words,
+    fields: Floats,
 ) -> None:
-    """Draws `target` (words, TILE) given `source`, for one chain per key. `biases` is (words, TILE, LANES), flat."""
+    """Draws `target` (words, TILE) given `source`, for one chain per key.
+
+    `biases` is (words, TILE, LANES), flat, and `slots` holds each chain's place on its middle axis.
+    """
+    last = len(source) - 1
     for word in range(len(target)):
-        so_far = biases[word * TILE * LANES :]
-        for word_in in range(len(source)):
-            table = word * len(source) + word_in
+        table, word_biases = word * len(source), biases[word * TILE * LANES :]
+        for word_in in range(last - 1):
             for chain in range(len(keys)):
-                store(
-                    fields, chain * LANES, _add_rows(load(so_far, chain * LANES), tables, table, source[word_in, chain])
-                )
-            so_far = fields
+                for line in range(3):  # the next table arrives meanwhile, even from main memory
+                    prefetch(tables, (table + word_in + 1) * _TABLE + (3 * chain + line) * _CACHE_LINE)
+                so_far = load(fields, chain * LANES) if word_in else load(word_biases, slots[chain] * LANES)
+                store(fields, chain * LANES, _add_rows(so_far, tables, table + word_in, source[word_in, chain]))
+        # The last two words are added in the loop that draws, so that their loads overlap its arithmetic.
         word_salts = load(salts, word * LANES)
         for chain in range(len(keys)):
-            target[word, chain] = _fire(load(so_far, chain * LANES) * beta, _random_words(word_salts, keys[chain]))
+            so_far = load(fields, chain * LANES) if last > 1 else load(word_biases, slots[chain] * LANES)
+            total = _add_rows(so_far, tables, table + last, source[last, chain])
+            if last:
+                total = total + _add_rows(_zeros(), tables, table + last - 1, source[last - 1, chain])
+            target[word, chain] = _fire(total, _random_words(word_salts, keys[chain]))
 
 
 @_helper
-def _copy(target: Floats, target_at: int, source: Floats, source_at: int, count: int) -> None:
-    for index in range(count):
-        target[np.uintp(target_at + index)] = source[np.uintp(source_at + index)]
+def _span(word: int, n_left: int, n_units: int) -> tuple[int, int]:
+    """The first unit of a word, and how many units its side has from there on."""
+    if word < _words(n_left):
+        return word * LANES, n_left - word * LANES
+    unit = n_left + (word - _words(n_left)) * LANES
+    return unit, n_units - unit
 
 
 @njit(cache=True, nogil=True)
@@ -134,11 +171,11 @@ def run_chains(
     biases: Floats,
     n_left: int,
     start: Floats,
-    betas: Floats,
+    sweeps: int,
     seeds: Seeds,
     salts: Words,
 ) -> None:
-    """Runs chains `first` to `stop`, counted through the whole batch, for one sweep per inverse temperature.
+    """Runs a range of chains, counted through the whole batch.
 
     Args:
         reads: Where the final states go, shape (batch, chains, n_units).
@@ -148,54 +185,50 @@ def run_chains(
         biases: Shape (batch, n_units).
         n_left: Units on the left side.
         start: Shaped like `reads`: the probability that each left unit starts at 1. If empty, that is a half.
-        betas: Shape (sweeps,), not empty.
+        sweeps: At least 1.
         seeds: Shape (batch,).
         salts: From `noise.unit_salts`, at least `LANES` more than either side has units.
     """
     _, n_chains, n_units = reads.shape
-    left_words = _words(n_left)
-    n_words = left_words + _words(n_units - n_left)
+    n_words = _words(n_left) + _words(n_units - n_left)
     state = np.empty((n_words, TILE), np.uint32)
-    left, right = state[:left_words], state[left_words:]
+    left, right = state[: _words(n_left)], state[_words(n_left) :]
     tile_biases, fields = _aligned(n_words * TILE * LANES), _aligned(TILE * LANES)
-    chain_keys, step_keys = np.empty(TILE, np.uint64), np.empty(TILE, np.uint64)
-    # One chain's units, with each side padded to whole words.
-    padded, right_at = np.zeros(n_words * LANES, np.float32), left_words * LANES
+    slots, chain_keys, step_keys = np.empty(TILE, np.uint32), np.empty(TILE, np.uint64), np.empty(TILE, np.uint64)
+    right_biases, left_tables = tile_biases[len(left) * TILE * LANES :], tables[len(tables) // 2 :]
 
-    for tile_first in range(first, stop, TILE):
-        size = min(TILE, stop - tile_first)
-        keys = step_keys[:size]
-        for chain in range(size):
-            row, chain_in_row = divmod(tile_first + chain, n_chains)
-            if chain == 0 or chain_in_row == 0:
-                _copy(padded, 0, biases[row], 0, n_left)
-                _copy(padded, right_at, biases[row], n_left, n_units - n_left)
+    for tile in range(first, stop, TILE):
+        size = min(TILE, stop - tile)
+        keys, first_row = step_keys[:size], tile // n_chains
+        for row in range(first_row, (tile + size - 1) // n_chains + 1):
             for word in range(n_words):
-                store(tile_biases, (word * TILE + chain) * LANES, load(padded, word * LANES))
-            chain_keys[chain] = _split(_split(seeds[row], np.uint64(0)), np.uint64(chain_in_row))
-
-        for chain in range(size):
-            if start.size:
-                _copy(padded, 0, start[divmod(tile_first + chain, n_chains)], 0, n_left)
-            key = _split(chain_keys[chain], np.uint64(0))
-            for word in range(left_words):
-                chances = load(padded, word * LANES) if start.size else unpack_bits(np.uint32(0)) + 0.5
-                # Stretched by a hair, so that 1 beats even the largest word.
-                left[word, chain] = bits_below(
-                    _random_words(load(salts, word * LANES), key), chances * (2.0**32 + 512) + -(2.0**31)
+                unit, count = _span(word, n_left, n_units)
+                store(
+                    tile_biases,
+                    (word * TILE + row - first_row) * LANES,
+                    load_first(biases, row * n_units + unit, count),
                 )
+            row_key, row_start = _split(seeds[row], np.uint64(0)), row * n_chains - tile
+            for chain in range(max(row_start, 0), min(row_start + n_chains, size)):
+                slots[chain], chain_keys[chain] = row - first_row, _split(row_key, np.uint64(chain - row_start))
 
-        for step in range(2 * len(betas)):
+        for chain in range(size):
+            key = _split(chain_keys[chain], np.uint64(0))
+            for word in range(len(left)):
+                unit, count = _span(word, n_left, n_units)
+                chances = load_first(start, (tile + chain) * n_units + unit, count) if start.size else _zeros() + 0.5
+                limits = chances * (noise.CERTAINTY * 2.0**32) + -(2.0**31)
+                left[word, chain] = bits_below(_random_words(load(salts, unit), key), limits)
+
+        for step in range(1, 2 * sweeps + 1):
             for chain in range(size):
-                keys[chain] = _split(chain_keys[chain], np.uint64(step + 1))
-            if step % 2 == 0:
-                _draw_side(right, left, tables, tile_biases[right_at * TILE :], betas[step // 2], keys, salts, fields)
+                keys[chain] = _split(chain_keys[chain], np.uint64(step))
+            if step % 2:
+                _draw_side(right, left, tables, right_biases, slots, keys, salts, fields)
             else:
-                _draw_side(left, right, tables[len(tables) // 2 :], tile_biases, betas[step // 2], keys, salts, fields)
+                _draw_side(left, right, left_tables, tile_biases, slots, keys, salts, fields)
 
         for chain in range(size):
             for word in range(n_words):
-                store(padded, word * LANES, unpack_bits(state[word, chain]))
-            read = reads[divmod(tile_first + chain, n_chains)]
-            _copy(read, 0, padded, 0, n_left)
-            _copy(read, n_left, padded, right_at, n_units - n_left)
+                unit, count = _span(word, n_left, n_units)
+                store_first(reads, (tile + chain) * n_units + unit, count, unpack_bits(state[word, chain]))

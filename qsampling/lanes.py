@@ -2,7 +2,7 @@
 
 numba vectorises loops, but it cannot keep a running sum of table rows in registers or pack comparisons into bits.
 These types are plain LLVM vectors, which LLVM maps onto whatever the processor has (SSE, AVX2, AVX-512, NEON).
-Nothing here checks bounds: an index must leave `LANES` items to the end of its contiguous array.
+Nothing here checks bounds: arrays are contiguous, and callers keep within them.
 """
 
 # The functions below run inside numba's compiler, whose objects have no useful static types.
@@ -13,9 +13,11 @@ import operator
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 32
+_INT = ir.IntType(32)
 
 
 class Lanes(types.Type):
@@ -46,8 +48,18 @@ def _spread(context, builder, value, value_type, lanes):
     if isinstance(value_type, Lanes):
         return value
     empty = ir.Constant(context.get_value_type(lanes), None)
-    first = builder.insert_element(empty, context.cast(builder, value, value_type, lanes.dtype), ir.IntType(32)(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
+    first = builder.insert_element(empty, context.cast(builder, value, value_type, lanes.dtype), _INT(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT, LANES), None))
+
+
+def _mask(context, builder, count):
+    counts = _spread(context, builder, count, types.uint32, Lanes(types.uint32))
+    return builder.icmp_signed("<", ir.Constant(counts.type, list(range(LANES))), counts)
+
+
+def _call(builder, name, result_type, operands):
+    function_type = ir.FunctionType(result_type, [operand.type for operand in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), operands)
 
 
 @intrinsic
@@ -64,6 +76,50 @@ def store(_, array, index, vector):
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
     return types.void(array, index, vector), generate
+
+
+@intrinsic
+def load_first(_, array, index, count):
+    """Up to `count` floats at a flat index, followed by zeros. Nothing past them is touched."""
+
+    def generate(context, builder, signature, arguments):
+        zeros = ir.Constant(context.get_value_type(signature.return_type), None)
+        operands = [
+            _address(context, builder, signature, arguments),
+            _INT(4),
+            _mask(context, builder, arguments[2]),
+            zeros,
+        ]
+        return _call(builder, f"llvm.masked.load.v{LANES}f32.p0", zeros.type, operands)
+
+    return Lanes(types.float32)(array, index, types.uint32), generate
+
+
+@intrinsic
+def store_first(_, array, index, count, vector):
+    """Writes up to `count` floats at a flat index."""
+
+    def generate(context, builder, signature, arguments):
+        address = _address(context, builder, signature, arguments)
+        with builder.if_else(builder.icmp_signed(">=", arguments[2], _INT(LANES))) as (whole, part):
+            with whole:  # some processors are slow at masked stores
+                builder.store(arguments[3], address, align=4)
+            with part:
+                operands = [arguments[3], address, _INT(4), _mask(context, builder, arguments[2])]
+                _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), operands)
+
+    return types.void(array, index, types.uint32, vector), generate
+
+
+@intrinsic
+def prefetch(_, array, index):
+    """Asks for a cache line that will be read soon. Any index is safe."""
+
+    def generate(context, builder, signature, arguments):
+        address = builder.bitcast(_address(context, builder, signature, arguments), ir.IntType(8).as_pointer())
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, _INT(0), _INT(2), _INT(1)])  # read, level 2, data
+
+    return types.void(array, index), generate
 
 
 @intrinsic

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 KEY_MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 WORD_MULTIPLIER = 0x21F0AAAD
+# Starting probabilities are stretched by this, so that 1 beats even a word that rounds up to the top of its range.
+CERTAINTY = 1 + 2.0**-23
 
 
 def split(key: Any, index: Any) -> Any:

@@ -9,6 +9,8 @@ from .errors import SamplerError
 
 Floats = NDArray[np.float32]
 
+NOT_FINITE = "The model's weights are not finite. A lower learning rate may help."
+
 
 class Problem:
     """A batch of bipartite Boltzmann machines over 0/1 units that share their couplings.
@@ -24,13 +26,9 @@ class Problem:
     def __init__(self, couplings: ArrayLike, biases: ArrayLike) -> None:
         self.couplings: Floats = np.ascontiguousarray(couplings, dtype=np.float32)
         self.biases: Floats = np.ascontiguousarray(biases, dtype=np.float32)
-        if self.couplings.ndim != 2 or self.biases.ndim != 2 or self.biases.shape[1] != sum(self.couplings.shape):
-            raise SamplerError(
-                "A problem needs couplings of shape (n_left, n_right) and biases of shape (batch, n_left + n_right), "
-                f"not {self.couplings.shape} and {self.biases.shape}."
-            )
+        check_shapes(self.couplings.shape, self.biases.shape)
         if not (np.isfinite(self.couplings).all() and np.isfinite(self.biases).all()):
-            raise SamplerError("The model's weights are not finite. A lower learning rate may help.")
+            raise SamplerError(NOT_FINITE)
         self.n_left, self.n_right = self.couplings.shape
         self.batch_size, self.n_units = self.biases.shape
 
@@ -38,6 +36,20 @@ class Problem:
         """Energies (batch, reads) of states (batch, reads, n_units)."""
         left, right = reads[..., : self.n_left], reads[..., self.n_left :]
         return -(reads @ self.biases[:, :, None])[..., 0] - ((left @ self.couplings) * right).sum(-1)
+
+
+def check_shapes(couplings: tuple[int, ...], biases: tuple[int, ...]) -> None:
+    if len(couplings) != 2 or len(biases) != 2 or biases[1] != sum(couplings):
+        raise SamplerError(
+            "A problem needs couplings of shape (n_left, n_right) and biases of shape (batch, n_left + n_right), "
+            f"not {couplings} and {biases}."
+        )
+
+
+def check_states(shape: tuple[int, ...], biases_shape: tuple[int, ...]) -> None:
+    """Refuses states that are not (batch, chains, n_units). Compiled code would read past their end."""
+    if len(shape) != 3 or shape[::2] != biases_shape:
+        raise SamplerError(f"Expected states of shape ({biases_shape[0]}, chains, {biases_shape[1]}), not {shape}.")
 
 
 def sigmoid(fields: NDArray[Any]) -> NDArray[Any]:

@@ -21,7 +21,7 @@ _CLASSES = {
 SAMPLER_NAMES = tuple(_CLASSES)
 
 
-def make_sampler(name: str = "gibbs", **options: Any) -> Sampler:
+def make_sampler(name: str = "gibbs", /, **options: Any) -> Sampler:
     """The sampler called `name`. Options are plain JSON data, so that they can be stored with a model.
 
     Names and options match in any letter case, with `-` or `_`.

@@ -64,8 +64,3 @@ def require_count(what: str, count: object, *, least: int = 1) -> int:
             f"The number of {what} must be a whole number from {least} to {MAX_COUNT:,}, not {count!r:.60}."
         )
     return int(count)
-
-
-def cooling_schedule(sweeps: int) -> Floats:
-    """Each sweep's inverse temperature, shape (sweeps,): rising evenly to 1 over the first half, then staying there."""
-    return np.minimum(np.arange(1, sweeps + 1) / (sweeps // 2 + 1), 1).astype(np.float32)

@@ -3,23 +3,24 @@
 import statistics
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
 @dataclass(frozen=True)
 class BenchOptions:
-    """
+    """What every benchmark is given.
+
     Attributes:
-        quick: Use tiny sizes, to check that a benchmark runs. Its figures then mean little.
         out: Folder for plots and generated data.
+        quick: Use tiny sizes, to check that a benchmark runs. Its figures then mean little.
         data: A file or folder of real input, for benchmarks that take one.
         primaite_python: Interpreter with real PrimAITE, for benchmarks that have it as their peer.
         device: Where the benchmarks that can use a GPU run.
         qpu_budget: QPU seconds that a benchmark may spend. Without it, no QPU is contacted.
     """
 
-    out: Path
+    out: Path = field(default_factory=lambda: Path(time.strftime("bench-%Y%m%d-%H%M%S")))
     quick: bool = False
     data: Path | None = None
     primaite_python: Path | None = None

@@ -1,0 +1,146 @@
+"""Block Gibbs sampling on torch tensors of any device. This is the only module of `qsampling` that imports torch.
+
+It uses the compiled kernel's random numbers, so the two give the same reads, except where rounding tips a draw.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from . import noise
+from .errors import SamplerError
+from .gibbs import GibbsSampler
+from .problem import NOT_FINITE, Floats, Problem, check_shapes, check_states
+from .sampler import Sampler, Seeds, require_count, row_seeds
+
+# Noise for many sweeps is made at once, since on a GPU a small operation costs as much as a large one.
+_NOISE_AT_ONCE = 1 << 25
+
+
+def sample_tensors(
+    sampler: Sampler, couplings: Tensor, biases: Tensor, n_reads: int, *, seed: ArrayLike | Tensor
+) -> Tensor:
+    """`sampler.sample` for torch callers. `gibbs` samples GPU tensors where they are; the rest goes through numpy.
+
+    Args:
+        sampler: Any sampler.
+        couplings: Shape (n_left, n_right).
+        biases: Shape (batch, n_left + n_right), on the same device.
+        n_reads: Reads per machine.
+        seed: One integer, or one per row as an array or an int64 tensor.
+
+    Returns:
+        float32 reads (batch, n_reads, n_units) on the couplings' device, with no gradient.
+    """
+    if isinstance(sampler, GibbsSampler) and not couplings.is_cpu:
+        return _sample(couplings, biases, require_count("reads", n_reads), sampler.sweeps, seed)
+    problem = Problem(couplings.numpy(force=True), biases.numpy(force=True))
+    reads = sampler.sample(problem, n_reads, seed=seed.numpy(force=True) if isinstance(seed, Tensor) else seed)
+    return torch.from_numpy(reads).to(couplings.device)
+
+
+@torch.no_grad()
+def gibbs_sweeps_torch(
+    couplings: Tensor, biases: Tensor, start: Tensor, sweeps: int, seeds: ArrayLike | Tensor
+) -> Tensor:
+    """`gibbs_sweeps` on tensors of one device. Only one flag, whether the weights are finite, is read by the host.
+
+    Args:
+        couplings: Shape (n_left, n_right).
+        biases: Shape (batch, n_left + n_right).
+        start: Shape (batch, chains, n_units). The left side holds each unit's probability of starting at 1.
+        sweeps: How many sweeps to make.
+        seeds: One integer, or one per row as an array or an int64 tensor.
+
+    Returns:
+        New float32 states, shaped like `start`.
+    """
+    check_shapes(tuple(couplings.shape), tuple(biases.shape))
+    check_states(tuple(start.shape), tuple(biases.shape))
+    if not (couplings.isfinite().all() & biases.isfinite().all()):
+        raise SamplerError(NOT_FINITE)
+    if require_count("sweeps", sweeps, least=0) == 0:
+        return start.to(torch.float32, copy=True)
+
+    sides, device = list(couplings.shape), couplings.device
+    weights = _summing_exactly(couplings.float())
+    left_biases, right_biases = biases.float()[:, None].split(sides, dim=2)
+    row_keys = _split(_seed_tensor(seeds, len(biases), device), 0)
+    chain_keys = _split(row_keys[:, None], torch.arange(start.shape[1], device=device))
+    salts = torch.tensor(noise.unit_salts(max(sides)).view(np.int32), device=device)
+
+    def thresholds(first_step: int, side_biases: Tensor) -> Iterator[Tensor]:
+        """For each sweep, what the couplings must add to a unit's bias for it to be 1."""
+        steps = torch.arange(first_step, 2 * sweeps + 1, 2, device=device)
+        for some_steps in steps.split(1 + _NOISE_AT_ONCE // (1 + start.numel())):
+            uniform = _uniform(_split(chain_keys, some_steps[:, None, None]), salts[: side_biases.shape[2]])
+            yield from uniform.logit_(eps=2.0**-24).sub_(side_biases)
+
+    chances = start[..., : sides[0]].float() * noise.CERTAINTY
+    left, right = _uniform(_split(chain_keys, 0), salts[: sides[0]]).lt_(chances), start
+    for right_thresholds, left_thresholds in zip(thresholds(1, right_biases), thresholds(2, left_biases), strict=True):
+        right = (left @ weights).gt_(right_thresholds)
+        left = (right @ weights.T).gt_(left_thresholds)
+    return torch.cat([left, right], dim=2)
+
+
+def require_device(name: str) -> None:
+    try:
+        torch.zeros(1, device=name).item()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        cause = str(error).partition("\n")[0]
+        raise SamplerError(f"The gibbs sampler cannot use device {name!r:.60}: {cause:.200}") from None
+
+
+def sample_on_device(problem: Problem, n_reads: int, sweeps: int, seeds: Seeds, device: str) -> Floats:
+    """Reads for a numpy caller, drawn on a torch device."""
+    couplings, biases = (torch.tensor(weights, device=device) for weights in (problem.couplings, problem.biases))
+    return _sample(couplings, biases, n_reads, sweeps, seeds).numpy(force=True)
+
+
+def _sample(couplings: Tensor, biases: Tensor, n_reads: int, sweeps: int, seeds: ArrayLike | Tensor) -> Tensor:
+    start = couplings.new_full((), 0.5).expand(len(biases), n_reads, biases.shape[-1])
+    return gibbs_sweeps_torch(couplings, biases, start, sweeps, seeds)
+
+
+def _summing_exactly(couplings: Tensor) -> Tensor:
+    """Couplings rounded so that no sum within a row or column needs rounding in float32.
+
+    The order of a matrix product's additions varies with its shape, and would otherwise tie reads to the batch's size.
+    """
+    if couplings.numel() == 0:
+        return couplings
+    sizes = couplings.abs()
+    largest_sum = torch.maximum(sizes.sum(0).max(), sizes.sum(1).max()).clamp(min=1)
+    grid = largest_sum / torch.frexp(largest_sum).mantissa * 2.0**-23  # a power of two
+    return (couplings / grid).round_() * grid
+
+
+def _seed_tensor(seeds: ArrayLike | Tensor, batch_size: int, device: torch.device) -> Tensor:
+    if isinstance(seeds, Tensor):
+        if seeds.shape == (batch_size,):
+            return seeds.to(device, torch.int64)
+        seeds = seeds.numpy(force=True)
+    return torch.from_numpy(row_seeds(seeds, batch_size).view(np.int64)).to(device)
+
+
+def _xorshift(words: Tensor, shift: int) -> Tensor:
+    """torch has only signed arithmetic, so the sign bits that a shift brings in are masked off."""
+    return (words >> shift).bitwise_and_((1 << 8 * words.element_size() - shift) - 1).bitwise_xor_(words)
+
+
+def _split(keys: Tensor, index: Tensor | int) -> Tensor:
+    """`noise.split` in int64."""
+    golden, first, second = np.array([noise.GOLDEN, *noise.KEY_MULTIPLIERS]).view(np.int64).tolist()
+    keys = _xorshift(keys + (index + 1) * golden, 30).mul_(first)
+    return _xorshift(_xorshift(keys, 27).mul_(second), 31)
+
+
+def _uniform(keys: Tensor, salts: Tensor) -> Tensor:
+    """For each key and salt, a float32 that is uniform in [0, 1]."""
+    words = (salts * (keys | 1).int()[..., None]).add_((keys >> 32).int()[..., None])
+    half = words.new_full((), 0.5, dtype=torch.float32)
+    return torch.add(half, _xorshift(words, 16).mul_(noise.WORD_MULTIPLIER), alpha=2.0**-32)

@@ -1,0 +1,40 @@
+import subprocess
+import sys
+
+import pytest
+from qblue.qsampling import SamplerError, make_sampler
+
+
+@pytest.mark.parametrize("name", ["gibbs", "exact", "mean-field", "annealing"])
+def test_a_sampler_carries_its_name(name):
+    assert make_sampler(name).name == name
+
+
+def test_spelling_is_lenient():
+    assert make_sampler(" Mean_Field", Iterations=3).iterations == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("gibs", {}, "Did you mean 'gibbs'"),
+        ("zzz", {}, "Choose from: gibbs, exact"),
+        ("gibbs", {"sweep": 3}, "no option 'sweep'. Did you mean 'sweeps'"),
+        ("gibbs", {"sweeps": 3, "Sweeps": 4}, "given twice"),
+        ("gibbs", {"name": "exact"}, "no option 'name'"),
+        ("exact", {"sweeps": 3}, "It takes none"),
+        ("gibbs", {"sweeps": 0}, "sweeps must be a whole number from 1"),
+        ("annealing", {"sweeps": "many"}, "not 'many'"),
+        ("mean-field", {"iterations": True}, "not True"),
+        ("gibbs", {"device": "abacus"}, "cannot use device 'abacus'"),
+        ("gibbs", {"device": "cuda:99"}, "cannot use device 'cuda:99'"),
+    ],
+)
+def test_mistakes_are_named(name, options, message):
+    with pytest.raises(SamplerError, match=message):
+        make_sampler(name, **options)
+
+
+def test_the_default_sampler_loads_neither_torch_nor_dwave():
+    code = "import sys, qblue.qsampling as q; q.make_sampler(); print({'torch', 'dimod', 'dwave'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
