@@ -3,17 +3,22 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from ..errors import InputError, suggest
 from .names import KNOWN_NUMBERS, LABEL_NAMES, canonical_name, feature_positions, match_key
-from .values import MISSING, Where, as_categories, as_numbers, readings, trim
+from .units import TIMES, WITNESSES, microseconds_per_unit
+from .values import MISSING, Where, as_categories, as_numbers, as_text, decimal_marks, readings, trim
 
 MAX_COLUMNS = 4096
 
 Kind = Literal["number", "category"]
+Sample = Callable[[int, int], pl.Series]
+"""Given a column's position and a number of rows, that column's first cells."""
 
 _OCTET = r"(25[0-5]|2[0-4]\d|[01]?\d?\d)"
 _IDENTIFIER_VALUE = re.compile(
@@ -34,11 +39,15 @@ class Selection:
         kinds: Each feature's kind by its canonical name, in the order of the output.
         positions: Each feature's place in the table.
         label: The label's place, if labels are wanted.
+        marks: The decimal marks that numbers held as text may use.
+        time_factor: What turns the table's CICFlowMeter times into microseconds.
     """
 
     kinds: dict[str, Kind]
     positions: dict[str, int]
     label: int | None
+    marks: str
+    time_factor: float
 
     @property
     def number_positions(self) -> list[int]:
@@ -51,22 +60,22 @@ class Selection:
 
 @dataclass(frozen=True)
 class Cells:
-    """Consecutive rows of the wanted columns, by position, not yet typed.
+    """Consecutive rows of a table's wanted columns, by position, not yet typed."""
 
-    Attributes:
-        marks: The decimal marks that numbers held as text may use.
-    """
-
+    selection: Selection
     columns: Mapping[int, pl.Series]
     where: Where
-    marks: str = "."
 
-    def features(self, selection: Selection) -> pl.DataFrame:
-        typed = {}
+    def features(self) -> pl.DataFrame:
+        selection, typed = self.selection, []
         for name, position in selection.positions.items():
-            cells = self.columns[position]
-            is_number = selection.kinds[name] == "number"
-            typed[name] = as_numbers(cells, self.marks, self.where) if is_number else as_categories(cells, self.where)
+            if selection.kinds[name] == "category":
+                values = as_categories(self.columns[position], self.where)
+            else:
+                values = as_numbers(self.columns[position], selection.marks, self.where)
+                if selection.time_factor != 1 and canonical_name(name) in TIMES:
+                    values *= selection.time_factor
+            typed.append(values.alias(name))
         return pl.DataFrame(typed)
 
 
@@ -92,17 +101,19 @@ class Selector:
         self._labelled = labelled
         self._first_place = ""
 
-    def select(self, header: Sequence[str], place: str, sample: Callable[[int], pl.Series]) -> Selection:
+    def select(self, header: Sequence[str], place: str, sample: Sample, usual_marks: str = ".") -> Selection:
         """
         Args:
             header: The table's column names as written.
             place: Where the header is, for messages.
-            sample: The first cells of the column at a position.
+            sample: The table's first cells.
+            usual_marks: The decimal marks to allow if the first cells do not show which is used.
         """
         check_width(len(header), place)
         by_key: dict[str, list[int]] = {}
         for position, name in enumerate(header):
-            by_key.setdefault(match_key(name), []).append(position)
+            if key := match_key(name):
+                by_key.setdefault(key, []).append(position)
 
         def position_of(name: str) -> int:
             first, *others = by_key[match_key(name)]
@@ -125,21 +136,31 @@ class Selector:
         positions = {name: position_of(name) for name in self._kinds}
         if self._labelled and label in positions.values():
             raise InputError(f"{place}: {header[label]!r:.60} is a feature, so it cannot be the label.")
-        return Selection(self._kinds, positions, label if self._labelled else None)
+
+        numbers = (sample(positions[name], 100) for name, kind in self._kinds.items() if kind == "number")
+        texts = (cell for cells in numbers if cells.dtype == pl.String for cell in cells.to_list() if cell)
+        marks = decimal_marks(texts, usual=usual_marks)
+
+        def witness(name: str, n_rows: int) -> np.ndarray:
+            cells = sample(by_key[match_key(name)][0], n_rows).to_list()
+            return np.array([min(readings(str(cell), marks), default=np.nan) for cell in cells])
+
+        time_factor = microseconds_per_unit(witness) if all(match_key(name) in by_key for name in WITNESSES) else 1
+        return Selection(self._kinds, positions, label if self._labelled else None, marks, time_factor)
 
     def _no_label(self, header: Sequence[str]) -> str:
         if self._label_column is None:
             return "no label column, such as 'Label' or 'class'. If it has another name, give it with --label-column."
         return f"no column {self._label_column!r}. {suggest(self._label_column, (repr(n)[1:-1][:60] for n in header))}"
 
-    def _infer(self, header: Sequence[str], label: int | None, place: str, sample: Callable[[int], pl.Series]) -> None:
+    def _infer(self, header: Sequence[str], label: int | None, place: str, sample: Sample) -> None:
         names = ["label" if position == label else canonical_name(name) for position, name in enumerate(header)]
         known = set(map(match_key, self._kinds))
         new: dict[str, Kind] = {}
         for position in feature_positions(names):
             name = names[position]
             if match_key(name) not in known and (
-                kind := "number" if name in KNOWN_NUMBERS else _kind(sample(position))
+                kind := "number" if name in KNOWN_NUMBERS else _kind(sample, position, place)
             ):
                 new[name] = kind
         if not self._kinds:
@@ -155,20 +176,21 @@ def check_width(n_columns: int, place: str) -> None:
         raise InputError(f"{place}: {n_columns:,} columns is past the limit of {MAX_COLUMNS:,}.")
 
 
-def _kind(cells: pl.Series) -> Kind | None:
+def _kind(sample: Sample, position: int, place: str) -> Kind | None:
     """What most of the cells are, so that one slip is reported and does not turn numbers into categories.
 
     None stands for addresses, times and ids, which are identifiers whatever their column is called.
     """
-    if cells.dtype in (pl.Date, pl.Datetime, pl.Time):
+    if (dtype := sample(position, 1).dtype) in (pl.Date, pl.Datetime, pl.Time):
         return None
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum, pl.Binary):
+    if dtype.is_numeric():
         return "number"
-    texts = (
-        trim(cell).casefold()
-        for cell in cells.drop_nulls().head(100_000).unique(maintain_order=True).head(200).cast(pl.String)
-    )
-    given = [text for text in texts if text not in MISSING]
+
+    def given_in(n_rows: int) -> list[str]:
+        cells = dict.fromkeys(as_text(sample(position, n_rows), lambda row: place).to_list())
+        return list(islice((text for cell in cells if (text := trim(cell or "").casefold()) not in MISSING), 100))
+
+    given = given_in(100) or given_in(100_000)
     if 2 * sum(bool(_IDENTIFIER_VALUE.fullmatch(text)) for text in given) > len(given):
         return None
     return "number" if 2 * sum(bool(readings(_UNIT.sub("", text))) for text in given) >= len(given) else "category"

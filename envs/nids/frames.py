@@ -11,7 +11,6 @@ from ..errors import InputError
 from .columns import Cells, Selection, Selector, check_width
 from .names import kdd_header
 from .sources import check_expansion
-from .values import decimal_marks
 
 CELLS_PER_BATCH = 2**21
 _SAMPLE_ROWS = 10_000
@@ -33,8 +32,8 @@ def canonical_frame(frame: Any, columns: Mapping[str, str] | None = None) -> pl.
         series = frame.get_columns()
     else:
         series = [to_series(str(name), cells) for name, cells in frame.items()]
-    selection, marks = _select(Selector(columns, None, labelled=False), header, series, "data frame")
-    return Cells(dict(enumerate(series)), lambda row: f"data frame, row {row + 1}", marks).features(selection)
+    selection = _select(Selector(columns, None, labelled=False), header, series, "data frame")
+    return Cells(selection, dict(enumerate(series)), lambda row: f"data frame, row {row + 1}").features()
 
 
 def to_series(name: str, cells: Any) -> pl.Series:
@@ -58,7 +57,7 @@ def _text(cell: object) -> str:
     return str(cell)  # None, NaN and pandas' NA all print as spellings of "missing"
 
 
-def parquet_cells(path: Path, name: str, selector: Selector) -> Iterator[tuple[Selection, Cells, float]]:
+def parquet_cells(path: Path, name: str, selector: Selector) -> Iterator[tuple[Cells, float]]:
     """Streams a Parquet file. With each batch comes the share of the file that has been read."""
     try:
         table = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
@@ -69,19 +68,18 @@ def parquet_cells(path: Path, name: str, selector: Selector) -> Iterator[tuple[S
         if not n_rows:
             return
         head = table.head(min(_SAMPLE_ROWS, CELLS_PER_BATCH // len(header))).collect()
-        selection, marks = _select(selector, header, head.get_columns(), name)
+        selection = _select(selector, header, head.get_columns(), name)
         positions, done = selection.all_positions, 0
         for batch in table.select(pl.nth(positions)).collect_batches(chunk_size=CELLS_PER_BATCH // len(positions)):
             columns = dict(zip(positions, batch.get_columns(), strict=True))
-            cells = Cells(columns, lambda row, start=done: f"{name}, row {start + row + 1}", marks)
+            cells = Cells(selection, columns, lambda row, start=done: f"{name}, row {start + row + 1}")
             done += batch.height
-            yield selection, cells, done / n_rows
+            yield cells, done / n_rows
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"{name}: damaged Parquet file ({str(error).partition(chr(10))[0]!r:.200}).") from error
 
 
-def _select(selector: Selector, header: list[str], series: list[pl.Series], place: str) -> tuple[Selection, str]:
+def _select(selector: Selector, header: list[str], series: list[pl.Series], place: str) -> Selection:
     first_row = [cells[0] for cells in series if len(cells)]
-    selection = selector.select(kdd_header(first_row, header) or header, place, series.__getitem__)
-    texts = (series[position] for position in selection.number_positions if series[position].dtype == pl.String)
-    return selection, decimal_marks((cell for cells in texts for cell in cells.drop_nulls().head(200)), usual=".")
+    names = kdd_header(first_row, header) or header
+    return selector.select(names, place, lambda position, n_rows: series[position].head(n_rows))

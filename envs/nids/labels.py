@@ -9,7 +9,7 @@ import polars as pl
 
 from ..errors import InputError
 from .frames import to_series
-from .values import Where, as_text, first_row, fold, readings, trim
+from .values import Where, as_text, fold, readings, trim
 
 MAX_LABELS = 1000
 
@@ -41,10 +41,11 @@ class LabelReader:
         cells = as_text(cells, where).fill_null("")
         places = self._first_places.setdefault(source, {})
         respelt, benign_cells = {}, []
-        for cell in cells.unique(maintain_order=True):
+        first_rows = cells.arg_unique()
+        for row, cell in zip(first_rows.to_list(), cells.gather(first_rows).to_list(), strict=True):
             key = _key(cell)
             if key not in places:
-                places[key] = where(first_row(cells, cell))
+                places[key] = where(row)
                 if fault := self._fault(key, cell):
                     raise InputError(f"{places[key]}: {fault}")
             spelling = self._spellings.setdefault(key, key if readings(key) else trim(cell).removesuffix("."))
@@ -60,7 +61,7 @@ class LabelReader:
             return None
         if _NO_LABEL.fullmatch(key):
             return f"the row has no label ({cell!r:.60}). Flows without labels can only be scored."
-        if len(self._spellings) >= MAX_LABELS:
+        if key not in self._spellings and len(self._spellings) >= MAX_LABELS:
             return f"past the limit of {MAX_LABELS:,} different labels. Is this the label column?"
         if self._given is None and key not in ("1", "true"):
             if readings(key):

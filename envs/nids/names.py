@@ -59,15 +59,14 @@ _POSITIONAL = re.compile(r"(column_|col_?|x|v|f|unnamed_)?\d*")
 
 
 def _snake_case(name: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", name.casefold()))
+    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 def _words(name: str) -> tuple[str, ...]:
-    spaced = _snake_case(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-    return tuple(sorted(" ".join(_ABBREVIATIONS.get(word, word) for word in spaced.split("_")).split()))
+    return tuple(sorted(" ".join(_ABBREVIATIONS.get(word, word) for word in _snake_case(name).split("_")).split()))
 
 
-_CIC_BY_WORDS = {_words(name): _snake_case(name) for name in CIC_FEATURES}
+_CIC_BY_WORDS = {_words(name): _snake_case(name.lower()) for name in CIC_FEATURES}
 _CIC_BY_WORDS[_words("Fwd Header Length.1")] = "fwd_header_len"  # CIC-IDS2017 holds this column twice
 _KNOWN = {name.replace("_", ""): name for name in (*KDD_FEATURES, *_CIC_BY_WORDS.values(), *LABEL_NAMES)}
 
@@ -76,7 +75,7 @@ KNOWN_NUMBERS = CIC_NUMBERS | set(KDD_FEATURES[4:])
 """Columns that hold numbers in every table. Others, such as `protocol`, are judged by their values."""
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1024)
 def canonical_name(name: str) -> str:
     """The snake-case name, and for a CICFlowMeter feature in any spelling, the name CSE-CIC-IDS2018 gives it."""
     snake = _snake_case(name)

@@ -2,19 +2,23 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from ..errors import InputError
-from .columns import Cells, Selection, Selector
+from .columns import Cells, Selector
 from .frames import parquet_cells
 from .labels import LabelReader
 from .sources import Paths, Source, list_files, open_sources, reading
 from .text import text_cells
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -60,47 +64,57 @@ def read_flows(
             the last batch, so read to the end before trusting `attack`.
     """
     files = list_files(paths)
-    sizes = [file.stat().st_size for file in files]
-    selector = Selector(columns, label_column, labelled=labelled)
+    total = sum(file.stat().st_size for file in files)
     label_reader = LabelReader(benign_label)
     report = progress or (lambda done, total: None)
-    done, total, is_empty = 0, sum(sizes), True
-    for file, size in zip(files, sizes, strict=True):
-        for name, selection, cells, stored_bytes in _file_cells(file, selector):
-            features = cells.features(selection)
-            attack = labels = None
-            if selection.label is not None:
-                attack, labels = label_reader.read(cells.columns[selection.label], cells.where, name)
-            report(done + min(stored_bytes, size), total)
-            is_empty = False
-            yield FlowBatch(features, attack, labels, name)
-        done += size
-    if is_empty:
+    done = None
+    for cells, source, position in _ahead(_all_cells(files, Selector(columns, label_column, labelled=labelled))):
+        features = cells.features()
+        attack = labels = None
+        if cells.selection.label is not None:
+            attack, labels = label_reader.read(cells.columns[cells.selection.label], cells.where, source)
+        done = min(max(done or 0, position), total)
+        report(done, total)
+        yield FlowBatch(features, attack, labels, source)
+    if done is None:
         raise InputError(f"{files[0]}{' and the other files' if len(files) > 1 else ''}: no flows below the header.")
     label_reader.finish()
     report(total, total)
 
 
-def _file_cells(file: Path, selector: Selector) -> Iterator[tuple[str, Selection, Cells, int]]:
-    """Each batch's source, columns and cells, and how many of the file's bytes have been read."""
-    with reading(str(file)):
-        for source in open_sources(file):
-            if not source.is_parquet:
-                for selection, cells in text_cells(source, selector):
-                    yield source.name, selection, cells, source.stored_bytes()
-            elif source.path:
-                for selection, cells, share in parquet_cells(file, source.name, selector):
-                    yield source.name, selection, cells, int(share * file.stat().st_size)
-            else:
-                for selection, cells in _packed_parquet_cells(source, selector):
-                    yield source.name, selection, cells, source.stored_bytes()
+def _ahead(items: Generator[_Item, None, None]) -> Iterator[_Item]:
+    """Makes each item in a thread while the caller works on the one before. Unpacking and parsing release the GIL."""
+    worker = ThreadPoolExecutor(1, "qblue-flows")
+    coming = worker.submit(next, items, None)
+    try:
+        while (item := coming.result()) is not None:
+            coming = worker.submit(next, items, None)
+            yield item
+    finally:
+        coming.add_done_callback(lambda _: items.close())
+        worker.shutdown(wait=False)
 
 
-def _packed_parquet_cells(source: Source, selector: Selector) -> Iterator[tuple[Selection, Cells]]:
+def _all_cells(files: list[Path], selector: Selector) -> Generator[tuple[Cells, str, int], None, None]:
+    """Each batch's cells and source, and how many bytes of the files have been read."""
+    before = 0
+    for file in files:
+        with reading(str(file)):
+            size = file.stat().st_size
+            for source in open_sources(file):
+                if source.is_parquet and source.path:
+                    for cells, share in parquet_cells(file, source.name, selector):
+                        yield cells, source.name, before + int(share * size)
+                else:
+                    for cells in (_packed_parquet_cells if source.is_parquet else text_cells)(source, selector):
+                        yield cells, source.name, before + source.stored_bytes()
+        before += size
+
+
+def _packed_parquet_cells(source: Source, selector: Selector) -> Iterator[Cells]:
     """Parquet is read from its end, so one that is inside an archive has to be unpacked first."""
     with tempfile.TemporaryDirectory(prefix="qblue-") as folder:
         unpacked = Path(folder, "flows.parquet")
         with unpacked.open("wb") as file:
             shutil.copyfileobj(source, file)
-        for selection, cells, _ in parquet_cells(unpacked, source.name, selector):
-            yield selection, cells
+        yield from (cells for cells, _ in parquet_cells(unpacked, source.name, selector))

@@ -52,7 +52,7 @@ def list_files(paths: Paths) -> list[Path]:
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         with reading(str(path)):
             if path.is_dir():
-                found = sorted(_walk(path))
+                found = list(_walk(path, set()))
                 if not found:
                     raise InputError(f"{path}: the folder holds no CSV, text, ARFF, Parquet, gzip or zip file.")
                 files += found
@@ -66,15 +66,14 @@ def list_files(paths: Paths) -> list[Path]:
     return files
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    for path in folder.iterdir():
-        if _CLUTTER.fullmatch(path.name):
-            continue
-        if path.is_dir():
-            if not folder.resolve().is_relative_to(path.resolve()):  # a link back up the tree
-                yield from _walk(path)
-        elif _FLOW_FILE.fullmatch(path.name):
-            yield path
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    visited.add(folder.resolve())
+    for path in sorted(path for path in folder.iterdir() if not _CLUTTER.fullmatch(path.name)):
+        if not path.is_dir():
+            if _FLOW_FILE.fullmatch(path.name):
+                yield path
+        elif path.resolve() not in visited:  # links can form a loop
+            yield from _walk(path, visited)
 
 
 def open_sources(path: Path) -> Iterator[Source]:

@@ -13,16 +13,14 @@ import polars as pl
 
 from ..errors import InputError
 from .blocks import Block, read_blocks
-from .columns import Cells, Selection, Selector
+from .columns import Cells, Selector
 from .header import Header, find_header
 from .names import match_key
 from .sources import Source
-from .values import decimal_marks, fold
-
-_SAMPLE_ROWS = 100
+from .values import fold
 
 
-def text_cells(source: Source, selector: Selector) -> Iterator[tuple[Selection, Cells]]:
+def text_cells(source: Source, selector: Selector) -> Iterator[Cells]:
     """Streams a text file."""
     blocks = (block for block in read_blocks(source) if not block.content.isspace())
     if (first := next(blocks, None)) is None:
@@ -33,7 +31,7 @@ def text_cells(source: Source, selector: Selector) -> Iterator[tuple[Selection, 
         if table is None and any(_records(block, header, source.name)):
             table = _Table(block, header, source.name, selector)
         if table and (cells := table.parse_quickly(block) or table.parse_carefully(block)):
-            yield table.selection, cells
+            yield cells
 
 
 class _Table:
@@ -41,32 +39,32 @@ class _Table:
 
     def __init__(self, block: Block, header: Header, name: str, selector: Selector) -> None:
         self._header, self._name = header, name
-        head = [row for _, row in islice(_records(block, header, name), _SAMPLE_ROWS)]
-        whole_block = cache(lambda: [row for _, row in _records(block, header, name)])
 
-        def sample(position: int) -> pl.Series:
-            rows = head if any(fold(row[position]) for row in head) else whole_block()
-            return pl.Series([row[position] for row in rows], dtype=pl.String)
+        @cache
+        def head(n_rows: int) -> list[list[str]]:
+            return [row for _, row in islice(_records(block, header, name), n_rows)]
 
-        self.selection = selector.select(header.names, f"{name}, line {header.line}", sample)
-        self._numbers = self.selection.number_positions
-        self._width = len(head[0])
-        numbers = (row[position] for row in head for position in self._numbers)
+        def sample(position: int, n_rows: int) -> pl.Series:
+            return pl.Series([row[position] for row in head(n_rows)], dtype=pl.String)
+
         # Semicolons are what spreadsheets write where 1.234 means more than a thousand.
-        self._marks = decimal_marks(numbers, usual=".," if header.separator == ";" else ".")
+        usual_marks = ".," if header.separator == ";" else "."
+        self._selection = selector.select(header.names, f"{name}, line {header.line}", sample, usual_marks)
+        self._numbers = self._selection.number_positions
+        self._width = len(head(1)[0])
 
     def parse_quickly(self, block: Block) -> Cells | None:
         """None, unless the result is certain to be that of `parse_carefully`."""
         header, content = self._header, block.content
         if not self._numbers or not block.is_regular(self._width, header.separator, header.quote):
             return None
-        if self._marks != "." and b"." in content:
+        if self._selection.marks != "." and b"." in content:
             return None
         repeat_would_parse = header.written and fold(header.written[self._numbers[0]]).isdigit()
         if repeat_would_parse and header.separator.join(header.written).encode() in content:
             return None
         surplus = list(range(len(header.names), self._width))
-        positions = self.selection.all_positions + surplus
+        positions = self._selection.all_positions + surplus
         schema = {str(position): pl.String for position in range(self._width)}
         schema |= {str(position): pl.Float64 for position in self._numbers}
         try:
@@ -78,7 +76,7 @@ class _Table:
                 separator=header.separator,
                 quote_char=header.quote,
                 comment_prefix=header.comment,
-                decimal_comma=self._marks == ",",
+                decimal_comma=self._selection.marks == ",",
             )
         except (pl.exceptions.PolarsError, OSError):  # OSError: the first bytes happen to look compressed
             return None
@@ -98,12 +96,12 @@ class _Table:
         by_position = list(zip(*(row for _, row in records), strict=False))
         columns = {
             position: pl.Series(self._header.names[position].strip(), by_position[position], dtype=pl.String)
-            for position in self.selection.all_positions
+            for position in self._selection.all_positions
         }
         return self._cells(columns, [line for line, _ in records])
 
     def _cells(self, columns: dict[int, pl.Series], lines: Sequence[int]) -> Cells:
-        return Cells(columns, lambda row: f"{self._name}, line {lines[row]}", self._marks)
+        return Cells(self._selection, columns, lambda row: f"{self._name}, line {lines[row]}")
 
 
 def _records(block: Block, header: Header, name: str) -> Iterator[tuple[int, list[str]]]:

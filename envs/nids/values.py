@@ -75,9 +75,8 @@ def as_numbers(cells: pl.Series, marks: str, where: Where) -> pl.Series:
     unusual = {}
     for cell in cells.filter(numbers.is_null()).unique(maintain_order=True):
         if len(meanings := readings(cell, marks)) != 1:
-            raise InputError(
-                f"{where(first_row(cells, cell))}: {cell!r:.60} in {cells.name!r:.60} {_fault(cell, marks)}"
-            )
+            row = (cells == cell).arg_true()[0]
+            raise InputError(f"{where(row)}: {cell!r:.60} in {cells.name!r:.60} {_fault(cell, marks)}")
         unusual[cell] = meanings.pop()
     return numbers.fill_null(cells.replace_strict(unusual, default=None, return_dtype=pl.Float64))
 
@@ -113,8 +112,3 @@ def as_text(cells: pl.Series, where: Where) -> pl.Series:
         return cells.cast(pl.String)
     except pl.exceptions.PolarsError:
         raise InputError(f"{where(0)}: {cells.name!r:.60} holds {cells.dtype}, not numbers or text.") from None
-
-
-def first_row(cells: pl.Series, cell: str) -> int:
-    """Where a value that is known to occur first does."""
-    return int((cells == cell).arg_true()[0])
