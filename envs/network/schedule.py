@@ -1,0 +1,113 @@
+"""Turns IER and pattern-of-life items into flows of traffic and changes to nodes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import InputError, suggest
+from ..settings import fold
+from . import codes, items
+from .routes import Routes
+from .scenario import Scenario
+
+DRAWN = -1  # in a campaign, the node that each episode draws from its sources
+
+_PARTS = {"OPERATING": codes.HARDWARE, "OS": codes.OS, "SERVICE": codes.SERVICE, "FILE": codes.FILES}
+_TRIGGERS = {"DIRECT": codes.DIRECT, "IER": codes.BY_TRAFFIC, "SERVICE": codes.BY_SERVICE}
+
+
+class Flow(NamedTuple):
+    start: int
+    end: int
+    source: int
+    destination: int
+    service: int
+    port: int
+    load: float
+    blocked_reward: float = 0.0
+
+
+class Change(NamedTuple):
+    start: int
+    end: int
+    node: int
+    part: int
+    state: int
+    trigger: int = codes.DIRECT
+    cause_node: int = 0
+    cause_part: int = 0
+    cause_state: int = 0
+
+
+@dataclass
+class Schedule:
+    """What one side, green or Red, does in an episode."""
+
+    flows: list[Flow] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+
+    def write(self, flows: np.ndarray, changes: np.ndarray, routes: Routes) -> None:
+        """Fills arrays of `codes.FLOW` and `codes.CHANGE`. Rows left over end at step 0, so they never act."""
+        flows[:], changes[:] = 0, 0
+        for row, flow in enumerate(self.flows):
+            flows[row] = (*flow[:6], *routes.span(flow.source, flow.destination), False, *flow[6:])
+        for row, change in enumerate(self.changes):
+            changes[row] = (*change, False)
+
+
+def read_schedule(
+    scenario: Scenario, routes: Routes, entries: Iterable[items.Item], sources: Iterable[int] = ()
+) -> Schedule:
+    """The schedule of some items. Given a campaign's `sources`, they may name the node SOURCE."""
+    sources = list(sources)
+
+    def node(name: str | None, where: str) -> int:
+        return DRAWN if sources and fold(name) == "source" else scenario.node_index.find(name, where)
+
+    schedule = Schedule()
+    for item in entries:
+        where = item.where
+        if isinstance(item, items.Ier):
+            source, destination = node(item.source, where), node(item.destination, where)
+            for drawn in sources or [DRAWN]:
+                routes.require(*(drawn if end == DRAWN else end for end in (source, destination)), where=where)
+            service, port = scenario.service_index.find(item.protocol, where), port_code(scenario, item.port)
+            blocked_reward = scenario.settings.green_ier_blocked * item.mission_criticality
+            schedule.flows.append(
+                Flow(item.start_step, item.end_step, source, destination, service, port, item.load, blocked_reward)
+            )
+        elif isinstance(item, items.GreenPol):
+            schedule.changes.append(_change(scenario, item, node(item.nodeId, where)))
+        elif isinstance(item, items.RedPol):
+            change = _change(scenario, item, node(item.targetNodeId, where))._replace(trigger=_TRIGGERS[item.initiator])
+            if item.initiator == "SERVICE":
+                change = change._replace(
+                    cause_node=node(item.sourceNodeId, where),
+                    cause_part=codes.SERVICE + scenario.service_index.find(item.sourceNodeService, where),
+                    cause_state=_state_code(codes.SERVICE, item.sourceNodeServiceState, where),
+                )
+            schedule.changes.append(change)
+    return schedule
+
+
+def port_code(scenario: Scenario, port: str) -> int:
+    """A flow's port as firewall rules hold it. An unlisted port matches only the rules for any port."""
+    position = scenario.port_index.get(port)
+    return -1 if position is None else position + 1
+
+
+def _change(scenario: Scenario, item: items.Pol, node: int) -> Change:
+    part = _PARTS[item.type]
+    state = _state_code(part, item.state, item.where)
+    if part == codes.SERVICE:
+        part += scenario.service_index.find(item.protocol, item.where)
+    return Change(item.start_step, item.end_step, node, part, state)
+
+
+def _state_code(part: int, name: str | None, where: str) -> int:
+    names = codes.STATE_NAMES[part][1:]
+    if (spelt := fold(name).upper()) not in names:
+        raise InputError(f"{where}: {name!r:.60} is not a state of this part of a node. {suggest(name, names)}")
+    return names.index(spelt) + 1

@@ -1,0 +1,125 @@
+"""A batch of episodes of one scenario, which the Gymnasium and SB3 interfaces both drive."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import prod
+from random import Random
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..layout import Layout
+from . import codes, items, tables
+from .action_layout import layout_from_table
+from .actions import action_table
+from .dynamics import Worlds, advance, restore_nodes
+from .observations import Observations
+from .observing import observe
+from .red import RandomRed, ScriptedRed
+from .routes import Routes
+from .scenario import Scenario, check_limit
+from .schedule import read_schedule
+
+MAX_ENVS = 1_024
+
+
+class Simulator:
+    """Runs `n_envs` episodes side by side. They start and end together.
+
+    Attributes:
+        worlds: The arrays that hold the state. Environment i is world i + 1.
+        clock: Steps since the reset; -1 before the first.
+    """
+
+    def __init__(self, scenario: Scenario, n_envs: int) -> None:
+        check_limit(n_envs, MAX_ENVS, "environments", scenario.source)
+        self.scenario, self.episode_steps, self.clock = scenario, scenario.settings.episode_steps, -1
+        self._routes = routes = Routes(scenario)
+        self._green = green = read_schedule(
+            scenario, routes, [*scenario.all(items.GreenIer), *scenario.all(items.GreenPol)]
+        )
+        self._red = ScriptedRed(scenario, routes)  # read even if it is replaced, so that its mistakes are reported
+        if scenario.settings.random_red_agent:
+            self._red = RandomRed(scenario, routes, green)
+        self._randoms = [Random() for _ in range(n_envs)]
+        self._initial_states = tables.initial_states(scenario)
+        self._initial_firewall = tables.initial_firewall(scenario)
+
+        nodes, links, actions = tables.node_table(scenario), tables.link_table(scenario), action_table(scenario)
+        self._observations = Observations(scenario, nodes, links, actions)
+        self.observation_space, self.action_space = self._observations.space, spaces.Discrete(len(actions))
+        self._size = n_envs * prod(self.observation_space.shape)
+
+        n_worlds = n_envs + 1
+        flows = np.zeros((n_worlds, len(green.flows) + self._red.max_flows), codes.FLOW)
+        changes = np.zeros((n_worlds, len(green.changes) + self._red.max_changes), codes.CHANGE)
+        green.write(flows[0], changes[0], routes)
+        flows[1:], changes[1:] = flows[0], changes[0]
+        self.worlds = Worlds(
+            setup=self._setup(),
+            nodes=nodes,
+            links=links,
+            hops=routes.hops(),
+            actions=actions,
+            states=np.zeros((n_worlds, *self._initial_states.shape), np.uint8),
+            timers=np.zeros((n_worlds, *self._initial_states.shape), np.int32),
+            loads=np.zeros((n_worlds, len(links), len(scenario.services))),
+            firewalls=np.zeros((n_worlds, *self._initial_firewall.shape), np.int32),
+            flows=flows,
+            changes=changes,
+        )
+
+    @cached_property
+    def layout(self) -> Layout:
+        scenario = self.scenario
+        return layout_from_table(
+            self.worlds.actions,
+            scenario.node_names,
+            scenario.services,
+            scenario.ports,
+            self.episode_steps,
+            node_ids=scenario.node_ids if scenario.compat else [str(n + 1) for n in range(len(scenario.nodes))],
+            observation_names=self._observations.names(),
+        )
+
+    def reset(self, seeds: Sequence[int | None]) -> NDArray[np.int64]:
+        """Starts the next episodes, reseeding the environments whose seed is given, and returns flat observations."""
+        w, green = self.worlds, self._green
+        # PrimAITE leaves link loads and some node states over from the last episode. A seed always starts afresh.
+        if not self.scenario.compat or self.clock < 0 or any(seed is not None for seed in seeds):
+            w.states[:], w.timers[:], w.loads[:] = self._initial_states, 0, 0
+        restore_nodes(w, self._initial_states)
+        w.firewalls[:] = self._initial_firewall
+        for world, (random, seed) in enumerate(zip(self._randoms, seeds, strict=True), 1):
+            if seed is not None:
+                random.seed(int(seed))
+            red_flows, red_changes = w.flows[world, len(green.flows) :], w.changes[world, len(green.changes) :]
+            self._red.draw(random).write(red_flows, red_changes, self._routes)
+        self.worlds, self.clock = w._replace(hops=self._routes.hops()), 0
+        return self._observe()
+
+    def step(self, actions: NDArray[np.int64], rewards: NDArray[np.float64]) -> NDArray[np.int64]:
+        """Plays one action per environment, fills `rewards`, and returns the observations, flat and newly allocated."""
+        if self.clock < 0:
+            raise ResetNeeded("Call reset before step.")
+        if not advance(self.worlds, self.clock + 1, actions, rewards):
+            unknown = next(action for action in actions if action not in self.action_space)
+            raise InputError(f"{self.scenario.source} has actions 0 to {self.action_space.n - 1}, not {unknown}.")
+        self.clock += 1
+        return self._observe()
+
+    def _observe(self) -> NDArray[np.int64]:
+        observations = np.empty(self._size, np.int64)
+        observe(self.worlds, self._observations.plan, self._observations.blue_rules, observations)
+        return observations
+
+    def _setup(self) -> np.ndarray:
+        settings, setup = self.scenario.settings, np.zeros(1, codes.SETUP)
+        setup["compat"], setup["n_ports"] = self.scenario.compat, len(self.scenario.ports)
+        setup["n_green_flows"], setup["n_green_changes"] = len(self._green.flows), len(self._green.changes)
+        setup["durations"], setup["state_rewards"] = settings.durations(), settings.state_rewards()
+        setup["red_flow_reward"] = settings.red_ier_running
+        return setup
