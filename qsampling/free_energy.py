@@ -16,7 +16,7 @@ def distinct_reads(reads: Floats) -> NDArray[np.bool_]:
     Returns:
         Shape (batch, n_reads).
     """
-    return _first_occurrences(np.packbits(reads > 0.5, axis=2))
+    return _first_occurrences(np.ascontiguousarray(np.packbits(reads > 0.5, axis=2)))
 
 
 @njit(cache=True, nogil=True)

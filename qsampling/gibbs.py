@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from .gibbs_kernel import build_tables, run_chains
 from .lanes import LANES
 from .noise import unit_salts
-from .problem import Floats, Problem, check_states
+from .problem import Floats, Problem, as_floats, check_states
 from .sampler import Sampler, Seeds, require_count, row_seeds
 from .threads import share_out
 
@@ -30,7 +30,7 @@ def gibbs_sweeps(problem: Problem, start: ArrayLike, sweeps: int, *, seed: Array
     Returns:
         New states, shaped like `start`.
     """
-    states = np.ascontiguousarray(start, dtype=np.float32)
+    states = as_floats(start)
     check_states(states.shape, problem.biases.shape)
     sweeps, seeds = require_count("sweeps", sweeps, least=0), row_seeds(seed, problem.batch_size)
     return _run(problem, states.shape[1], states, sweeps, seeds) if sweeps else states.copy()

@@ -44,7 +44,8 @@ _P = tuple(coefficient / _FIT_Q[3] * 2**31 for coefficient in _FIT_P)
 _Q = tuple(coefficient / _FIT_Q[3] for coefficient in _FIT_Q)
 
 # Helpers allocate nothing, so they can do without reference counting, which would cost more than their work.
-_helper = njit(_nrt=False, forceinline=True)
+_NO_COUNTING: dict[str, Any] = {"_nrt": False}
+_helper = njit(forceinline=True, **_NO_COUNTING)
 _split = _helper(noise.split)
 
 
@@ -119,7 +120,7 @@ def build_tables(couplings: Floats) -> Floats:
     return tables
 
 
-@njit(_nrt=False)
+@njit(**_NO_COUNTING)
 def _draw_side(
     target: Words,
     source: Words,

@@ -10,14 +10,17 @@ Nothing here checks bounds: arrays are contiguous, and callers keep within them.
 # pyright: reportArgumentType=false, reportCallIssue=false, reportOptionalMemberAccess=false
 
 import operator
+from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic as _intrinsic
+from numba.extending import models, overload, register_model
 
 LANES = 32
 _INT = ir.IntType(32)
+intrinsic: Any = _intrinsic  # numba's own annotation keeps the first parameter, which callers do not pass
 
 
 class Lanes(types.Type):

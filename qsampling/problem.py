@@ -24,8 +24,8 @@ class Problem:
     """
 
     def __init__(self, couplings: ArrayLike, biases: ArrayLike) -> None:
-        self.couplings: Floats = np.ascontiguousarray(couplings, dtype=np.float32)
-        self.biases: Floats = np.ascontiguousarray(biases, dtype=np.float32)
+        self.couplings = as_floats(couplings)
+        self.biases = as_floats(biases)
         check_shapes(self.couplings.shape, self.biases.shape)
         if not (np.isfinite(self.couplings).all() and np.isfinite(self.biases).all()):
             raise SamplerError(NOT_FINITE)
@@ -36,6 +36,12 @@ class Problem:
         """Energies (batch, reads) of states (batch, reads, n_units)."""
         left, right = reads[..., : self.n_left], reads[..., self.n_left :]
         return -(reads @ self.biases[:, :, None])[..., 0] - ((left @ self.couplings) * right).sum(-1)
+
+
+def as_floats(values: ArrayLike) -> Floats:
+    """Contiguous, aligned and writable, since numba would compile a kernel again for any other kind of array."""
+    array = np.asarray(values, dtype=np.float32)
+    return array if array.flags.carray else array.copy()
 
 
 def check_shapes(couplings: tuple[int, ...], biases: tuple[int, ...]) -> None:

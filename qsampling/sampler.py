@@ -51,7 +51,7 @@ def row_seeds(seed: ArrayLike, batch_size: int) -> Seeds:
     except (OverflowError, TypeError, ValueError):
         raise SamplerError(f"A seed is a whole number from 0 to 2**64 - 1, not {seed!r:.60}.") from None
     if seeds.ndim == 0:
-        return np.random.SeedSequence(int(seeds)).generate_state(batch_size, np.uint64)
+        return np.random.SeedSequence(int(seeds)).generate_state(batch_size, np.uint64).view(np.uint64)
     if seeds.shape != (batch_size,):
         raise SamplerError(f"Expected one seed, or one for each of {batch_size} rows, not shape {seeds.shape}.")
     return seeds

@@ -45,7 +45,9 @@ def share_out(work: Callable[[int, int], None], n_items: int, cost: int) -> None
     if total < 2 * _SMALLEST_PIECE:
         return work(0, n_items)
     threads = get_threads()
-    n_pieces = min(n_items, total // _SMALLEST_PIECE, threads * (1 + total // (threads * _LARGEST_PIECE)))
+    # More pieces let a free core take over from a busy one, but a piece needs many items to be efficient.
+    pieces_each = max(1 + total // (threads * _LARGEST_PIECE), min(8, n_items // (threads * 1000)))
+    n_pieces = min(n_items, total // _SMALLEST_PIECE, threads * pieces_each)
     bounds = [n_items * piece // n_pieces for piece in range(n_pieces + 1)]
     apply = map if threads == 1 else _pool(threads, os.getpid()).map
     list(apply(work, bounds, bounds[1:]))

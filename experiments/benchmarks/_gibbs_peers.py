@@ -1,6 +1,7 @@
 """Other people's Gibbs samplers, each set up for one machine before any timing starts."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -61,6 +62,7 @@ def dwave_pytorch_plugin(problem: Problem, n_reads: int, sweeps: int) -> Call:
     from dwave.plugins.torch.models import GraphRestrictedBoltzmannMachine
     from dwave.plugins.torch.samplers import BlockSampler
 
-    linear, quadratic, _ = to_bqm(problem, 0).to_ising()
+    ising: Any = to_bqm(problem, 0).to_ising()
+    linear, quadratic, _ = ising
     model = GraphRestrictedBoltzmannMachine(linear, quadratic, linear=linear, quadratic=quadratic)
     return BlockSampler(model, lambda unit: unit in range(problem.n_left), n_reads, [1.0] * sweeps, seed=0).sample

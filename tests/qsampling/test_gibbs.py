@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numba import njit
 from qblue.qsampling import Problem, SamplerError, exact_moments, get_threads, gibbs_sweeps, make_sampler, set_threads
-from qblue.qsampling.gibbs_kernel import _fire
+from qblue.qsampling.gibbs_kernel import _fire, build_tables, run_chains
 from qblue.qsampling.lanes import load
 from qblue.qsampling.noise import split
 from scipy import stats
@@ -140,3 +140,12 @@ def test_a_forked_child_can_sample(threads):
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_no_kind_of_array_compiles_the_kernel_again():
+    problem = random_problem(5, 4)
+    expected = gibbs_sweeps(problem, np.ones((2, 3, 9)), 2, seed=[1, 1])
+    awkward = Problem(np.asfortranarray(problem.couplings), np.broadcast_to(problem.biases, (2, 9)))
+    start, seeds = np.broadcast_to(np.float32(1), (2, 3, 9)), np.broadcast_to(np.uint64(1), 2)
+    np.testing.assert_array_equal(gibbs_sweeps(awkward, start, np.int32(2), seed=seeds), expected)
+    assert len(run_chains.signatures) == len(build_tables.signatures) == 1

@@ -5,7 +5,7 @@ import pytest
 from qblue.qsampling import SamplerError, make_sampler
 
 
-@pytest.mark.parametrize("name", ["gibbs", "exact", "mean-field", "annealing"])
+@pytest.mark.parametrize("name", ["gibbs", "exact", "mean-field", "annealing", "emulator"])
 def test_a_sampler_carries_its_name(name):
     assert make_sampler(name).name == name
 
