@@ -1,6 +1,8 @@
 """The one reader of users' YAML: scenarios, settings and studies."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -46,11 +48,23 @@ def read_yaml(path: str | Path) -> Any:
     Raises:
         InputError: The file is unreadable, broken, or past the limits on size, nesting or aliases.
     """
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        _check_limits(content)
+    content = check_yaml_limits(path)
+    with _naming(path):
         return yaml.load(content, _Loader)
+
+
+def check_yaml_limits(path: str | Path) -> bytes:
+    """A YAML file's bytes, once they are known to parse and to be within the limits."""
+    with _naming(path), Path(path).open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+        _check_limits(content)
+    return content
+
+
+@contextmanager
+def _naming(path: str | Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:

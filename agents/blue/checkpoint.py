@@ -1,0 +1,80 @@
+"""One file that holds all that a run needs to carry on: weights, optimiser, generators and episodes."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.base_class import BaseAlgorithm
+
+from ...envs.errors import InputError
+from ..storage import read_arrays, write_arrays
+from .run import CHECKPOINT, FORMAT_VERSION
+
+Arrays = dict[str, np.ndarray]
+
+
+def write_checkpoint(folder: Path, arrays: Arrays, header: Mapping[str, Any]) -> None:
+    write_arrays(folder / CHECKPOINT, arrays, {"format_version": FORMAT_VERSION, **header})
+
+
+def read_checkpoint(folder: Path) -> tuple[Arrays, dict[str, Any]]:
+    return read_arrays(folder / CHECKPOINT, FORMAT_VERSION)
+
+
+def model_arrays(model: BaseAlgorithm) -> Arrays:
+    """The model's weights and optimiser state, and the global generators that SB3 draws from."""
+    tensors = {f"policy.{name}": tensor for name, tensor in model.policy.state_dict().items()}
+    for name, weights in model.policy.named_parameters():
+        state = model.policy.optimizer.state.get(weights, {})
+        tensors |= {f"optimiser.{name}.{key}": value for key, value in state.items()}
+    _, key, position, *_ = np.random.get_state()  # noqa: NPY002
+    return {name: tensor.cpu().numpy() for name, tensor in tensors.items()} | {
+        "generator.torch": torch.get_rng_state().numpy(),
+        "generator.numpy": np.append(key, position),
+        "timesteps": np.array([model.num_timesteps]),
+        "actions": np.array([model.action_space.n]),  # pyright: ignore[reportAttributeAccessIssue]
+    }
+
+
+def restore_model(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) -> None:
+    """The inverse of `model_arrays`."""
+    _set_weights(model, arrays, folder, env)
+    positions = {name: position for position, (name, _) in enumerate(model.policy.named_parameters())}
+    states = defaultdict(dict)
+    for name, tensor in _section(arrays, "optimiser.").items():
+        weights_name, _, key = name.rpartition(".")
+        states[positions[weights_name]][key] = tensor
+    optimiser = model.policy.optimizer
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": states})
+    torch.set_rng_state(torch.from_numpy(arrays["generator.torch"]))
+    np.random.set_state(("MT19937", arrays["generator.numpy"][:-1], int(arrays["generator.numpy"][-1])))  # noqa: NPY002
+    model.num_timesteps = int(arrays["timesteps"][0])
+
+
+def load_weights(model: BaseAlgorithm, folder: Path, env: str) -> None:
+    """Gives `model`, which was built for `env`, the weights of the run in `folder`."""
+    _set_weights(model, read_checkpoint(folder)[0], folder, env)
+
+
+def _set_weights(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) -> None:
+    stored, wanted = _section(arrays, "policy."), model.policy.state_dict()
+    misfit = f"The model in {folder} does not fit"
+    n_actions = model.action_space.n  # pyright: ignore[reportAttributeAccessIssue]
+    if stored and arrays["actions"][0] != n_actions:
+        raise InputError(f"{misfit} {env}: it has {arrays['actions'][0]:,} actions, the environment {n_actions:,}.")
+    if stored.keys() != wanted.keys():
+        raise InputError(f"{misfit} these settings: it is another kind of agent, preset or depth.")
+    for name, tensor in stored.items():
+        if tensor.shape != wanted[name].shape:
+            raise InputError(
+                f"{misfit} {env}: its observations, actions or hidden layers differ "
+                f"({name} has shape {tuple(tensor.shape)}, not {tuple(wanted[name].shape)})."
+            )
+    model.policy.load_state_dict(stored)
+
+
+def _section(arrays: Arrays, prefix: str) -> dict[str, torch.Tensor]:
+    return {name.removeprefix(prefix): torch.from_numpy(array) for name, array in arrays.items() if name.startswith(prefix)}

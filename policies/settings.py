@@ -1,0 +1,61 @@
+"""How heads are built. Plain data, so that SB3 stores it as JSON."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+
+@dataclass(frozen=True)
+class HeadSettings:
+    """
+    Attributes:
+        hidden: Units in each hidden layer.
+        n_reads: Reads per sampled state.
+        estimator: How free energies follow from reads: `marginals`, or the published `truncated`.
+        centred: Learn weights between centred units: hidden units around one half, and visible units around the first
+            state seen. It is the same family of models, but what never varies no longer drives every update.
+        balanced_prior: Start each kind of action with equal probability, and measure entropy from there.
+        factored_step: Step size, relative to the learning rate, of weights that actions with a common field share.
+            At 0 there are none.
+        action_step: Relative step size of the action biases.
+        state_step: Relative step size of the weights on the visible units.
+        value_scale: The value head's temperature, or an MLP value head's output scale.
+    """
+
+    hidden: Sequence[int] = (64, 64)
+    n_reads: int = 32
+    estimator: Literal["marginals", "truncated"] = "marginals"
+    centred: bool = True
+    balanced_prior: bool = True
+    factored_step: float = 0.3
+    action_step: float = 30.0
+    state_step: float = 1.0
+    value_scale: float = 0.1
+    coupling_gain: float = 0.5
+    coupling_step: float = 1.0
+    output_step: float = 1.0
+    state_gain: float = 1.41
+
+    def __post_init__(self) -> None:
+        if not self.hidden or min(self.hidden) < 1:
+            raise ValueError(f"hidden needs one or more layers of at least one unit, not {self.hidden}.")
+        if self.estimator not in ("marginals", "truncated"):
+            raise ValueError(f"estimator must be 'marginals' or 'truncated', not {self.estimator!r}.")
+
+    @classmethod
+    def from_preset(cls, preset: str = "default", **changes: Any) -> Self:
+        if preset not in ("default", "paper"):
+            raise ValueError(f"preset must be 'default' or 'paper', not {preset!r}.")
+        return replace(cls(**_PAPER) if preset == "paper" else cls(), **changes)
+
+
+_PAPER: dict[str, Any] = {
+    "n_reads": 100,
+    "estimator": "truncated",
+    "centred": False,
+    "balanced_prior": False,
+    "factored_step": 0.0,
+    "action_step": 1.0,
+    "state_step": 1.0,
+    "value_scale": 1.0,
+}
