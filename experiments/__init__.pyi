@@ -1,2 +1,10 @@
 from .plateau import analyse as analyse
 from .plateau import plateau_episode as plateau_episode
+from .report.build import build_report as build_report
+from .report.settings import ReportSettings as ReportSettings
+from .report.summary import Report as Report
+from .study.comparison import compare as compare
+from .study.settings import StudySettings as StudySettings
+from .study.settings import TuneSettings as TuneSettings
+from .study.tuning import Tuning as Tuning
+from .study.tuning import tune as tune

@@ -92,7 +92,7 @@ def analyse(
     """
     agents = {name: AgentRuns.of(_checked(name, runs), name in floors) for name, runs in curves.items()}
     learners = [name for name, agent in agents.items() if not agent.is_floor]
-    baseline = _choose_baseline(baseline, learners or list(agents))
+    baseline = choose_baseline(baseline, learners or list(agents))
     floor = None if do_nothing is None else np.ravel(do_nothing).astype(float)
     beats = {
         name: None if floor is None else _beats(a, floor, ALPHA / max(len(learners), 1)) for name, a in agents.items()
@@ -131,7 +131,7 @@ def _checked(name: str, runs: Iterable[Curve | ArrayLike]) -> list[Curve]:
     return curves
 
 
-def _choose_baseline(baseline: str | None, names: list[str]) -> str:
+def choose_baseline(baseline: str | None, names: list[str]) -> str:
     if not names:
         raise InputError("There are no curves to compare.")
     by_folded = {name.casefold(): name for name in reversed(names)}

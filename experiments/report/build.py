@@ -1,0 +1,163 @@
+"""From studies and curve files to a report on disk."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ... import agents
+from ...agents.blue.run import INFO
+from ...agents.blue.settings import FLOORS
+from ...agents.storage import sole_writer, write_json
+from ...envs.errors import InputError, RunError
+from ..pages import save_figure, write_page
+from ..plateau import analyse
+from ..study.folder import DO_NOTHING, StudyFile, do_nothing_settings, environment
+from . import figures, tables
+from .settings import ReportSettings
+from .sources import Record, is_study, read_sources
+from .summary import Report
+
+MAX_AGENTS = 64
+
+_FIGURES = {
+    "curves": figures.learning_curves,
+    "plateau": figures.plateau_bars,
+    "plateaued": figures.share_plateaued,
+    "returns-and-times": figures.returns_and_times,
+}
+
+
+def build_report(
+    *sources: str | Path,
+    out: str | Path | None = None,
+    force: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+    **settings: Any,
+) -> Report:
+    """Writes report.html, summary.json and the figures. No agent is trained.
+
+    Args:
+        sources: Studies, and other curves as `NAME=PATH`, where PATH is a file, a folder or a pattern.
+        out: Where to write. A single study is rebuilt in place by default.
+        force: Replace a report in `out` that is not that study's own.
+        progress: Called with the figures drawn and wanted.
+        settings: Those of `ReportSettings`. A study's own are the defaults.
+    """
+    studies = [Path(source) for source in sources if is_study(Path(source))]
+    stored = StudyFile.read(studies[0]).report if studies else {}
+    chosen = ReportSettings.parse(stored | ReportSettings.read(**settings).model_dump(exclude_unset=True))
+    runs = read_sources(sources)
+    own_folder = studies[0] if len(studies) == len(sources) == 1 else None
+    if (out := out or own_folder) is None:
+        raise InputError("Give --out: only a single study has a folder of its own for the report.")
+    out = Path(out)
+    in_place = own_folder is not None and out.resolve() == own_folder.resolve()
+    if not (in_place or force) and any(path.exists() for path in report_files(out)):
+        raise InputError(f"{out} already holds a report. Add --force to replace it.")
+    runs = _comparable(runs, chosen)
+    with sole_writer(out):
+        return _write(runs, chosen, out, studies, progress, may_measure=True)
+
+
+def rebuild_in_place(study: Path, settings: ReportSettings) -> Report:
+    """The report of a study whose folder the caller holds, and whose do-nothing run it has tried."""
+    return _write(_comparable(read_sources([study]), settings), settings, study, [], None, may_measure=False)
+
+
+def report_files(out: Path) -> Iterator[Path]:
+    yield from (out / "summary.json", out / "report.html")
+    yield from (out / f"{name}.{suffix}" for name in _FIGURES for suffix in ("png", "svg"))
+
+
+def _comparable(runs: dict[str, list[Record]], settings: ReportSettings) -> dict[str, list[Record]]:
+    """`runs` in one unit and cut to length. Refuses to pool what is not the same experiment."""
+    if len(runs) > MAX_AGENTS:
+        raise InputError(f"There are {len(runs)} agents, and the limit is {MAX_AGENTS}. Group files as NAME=FOLDER.")
+    environments = {}
+    for agent, records in runs.items():
+        ours = [(run.name, run.settings) for run in records if run.settings]
+        if len({own.seed for _, own in ours}) < len(ours):
+            raise InputError(f"Two runs of {agent} have the same seed, so they are not independent.")
+        for name, own in ours:
+            environments[str(environment(own))] = f"{agent}/{name}"
+            if conflicts := own.conflicts_with(ours[0][1].model_copy(update={"seed": own.seed})):
+                raise InputError(f"{agent}/{name} is another experiment than {ours[0][0]}: its {conflicts[0]}.")
+    if len(environments) > 1 and settings.target is None:
+        differing = " and ".join(f"{run} has {env}" for env, run in list(environments.items())[:2])
+        raise InputError(f"Runs from different environments share no target, so give --target: {differing}.")
+    if not settings.episode_steps and len({run.per_step for records in runs.values() for run in records}) > 1:
+        raise InputError("PrimAITE's files hold rewards per step, and the others returns. Give --episode-steps.")
+
+    def converted(run: Record) -> Record:
+        if run.per_step and settings.episode_steps:
+            run = replace(run, returns=run.returns * settings.episode_steps, per_step=False)
+        return run.first(settings.episodes) if settings.episodes else run
+
+    return {agent: list(map(converted, records)) for agent, records in runs.items()}
+
+
+def _write(
+    runs: dict[str, list[Record]],
+    settings: ReportSettings,
+    out: Path,
+    studies: list[Path],
+    progress: Callable[[int, int], None] | None,
+    *,
+    may_measure: bool,
+) -> Report:
+    kinds = {
+        agent: next((r.settings.agent for r in own if r.settings), agent.casefold()) for agent, own in runs.items()
+    }
+    idle = [run.returns for agent in runs if kinds[agent] == "do-nothing" for run in runs[agent] if len(run.returns)]
+    do_nothing, error = settings.do_nothing, None
+    if do_nothing is None and idle:
+        do_nothing = np.concatenate(idle)
+    elif do_nothing is None:
+        do_nothing, error = _measured_do_nothing(runs, out, studies, may_measure and settings.target is None)
+    floors = [agent for agent, kind in kinds.items() if kind in FLOORS]
+    analysis = analyse(runs, do_nothing=do_nothing, target=settings.target, baseline=settings.baseline, floors=floors)
+    unit = "reward per step" if any(run.per_step for own in runs.values() for run in own) else "return"
+    report = Report(runs, analysis, unit, settings.target is not None, error)
+
+    wanted = [name for name in _FIGURES if analysis.target is not None or not name.startswith("plateau")]
+    drawn = {}
+    for name in wanted:
+        if progress:
+            progress(len(drawn), len(wanted))
+        drawn[name] = save_figure(_FIGURES[name](report), out / name)
+    for stale in report_files(out):
+        if stale.stem in _FIGURES and stale.stem not in drawn:
+            stale.unlink(missing_ok=True)
+    title = f"Episodes to plateau on {report.env}" if report.env else "Episodes to plateau"
+    write_page(
+        out / "report.html",
+        Path(__file__).with_name("study.html"),
+        title=title,
+        report=report,
+        tables=tables,
+        figures=drawn,
+    )
+    write_json(out / "summary.json", report.summary())
+    return report
+
+
+def _measured_do_nothing(
+    runs: dict[str, list[Record]], out: Path, studies: list[Path], may_measure: bool
+) -> tuple[np.ndarray | None, str | None]:
+    """The returns of a stored do-nothing run, or of one that is played now; or else why there are none."""
+    settings = next((run.settings for own in runs.values() for run in own if run.settings), None)
+    if settings is None:
+        return None, None
+    try:
+        for folder in (study / DO_NOTHING for study in (*studies, out)):
+            stored = agents.Run(folder) if (folder / INFO).exists() else None
+            if stored and stored.finished and environment(stored.settings) == environment(settings):
+                return stored.rewards, None
+        if may_measure:
+            return agents.train(do_nothing_settings(settings), out / DO_NOTHING, resume=True).rewards, None
+    except (InputError, RunError) as error:
+        return None, str(error)
+    return None, StudyFile.read(out).failures.get(DO_NOTHING)

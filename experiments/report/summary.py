@@ -1,0 +1,138 @@
+"""A report's content: summary.json, and the sentences that the page and the terminal share."""
+
+import statistics
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ...agents.blue.settings import SAMPLED
+from ..plateau import Analysis, Pair, final_level
+from ..plateau.estimates import ALPHA, MIN_SEEDS, smallest_p_value
+from ..study.folder import FORMAT_VERSION
+from .sources import Record
+
+NO_DIFFERENCE = "no difference shown"
+
+
+@dataclass(frozen=True)
+class Report:
+    """The runs of a study and what they show.
+
+    Attributes:
+        unit: What the curves measure: `return`, or PrimAITE's `reward per step`.
+        target_given: The target is the user's, not the one that follows from the runs.
+        do_nothing_error: Why the do-nothing return could not be measured.
+    """
+
+    runs: dict[str, list[Record]]
+    analysis: Analysis
+    unit: str
+    target_given: bool
+    do_nothing_error: str | None = None
+
+    @property
+    def env(self) -> str | None:
+        names = dict.fromkeys(run.settings.env for runs in self.runs.values() for run in runs if run.settings)
+        return ", ".join(names) or None
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """Why each failed run failed."""
+        return {f"{agent}/{run.name}": run.error for agent, runs in self.runs.items() for run in runs if run.error}
+
+    def sampler(self, agent: str) -> str | None:
+        settings = next((run.settings for run in self.runs[agent] if run.settings), None)
+        return settings.sampler if settings and settings.agent in SAMPLED else None
+
+    def summary(self) -> dict[str, Any]:
+        """The content of summary.json."""
+        analysis = self.analysis
+        return {
+            "format_version": FORMAT_VERSION,
+            "env": self.env,
+            "unit": self.unit,
+            "do_nothing": analysis.do_nothing,
+            "target": analysis.target,
+            "target_given": self.target_given,
+            "baseline": analysis.baseline,
+            "agents": {agent: self.agent_summary(agent) for agent in self.runs},
+            "pairs": [asdict(pair) | {"verdict": self.verdict(pair)} for pair in analysis.pairs],
+            "failures": self.failures,
+            "notes": list(self.notes()),
+        }
+
+    def headline(self) -> str:
+        target, floor = self.analysis.target, self.analysis.do_nothing
+        known_floor = "" if floor is None else f" Doing nothing gives {floor:.4g}."
+        if target is not None:
+            return f"Target {self.unit}: {target:.4g}{' (given)' * self.target_given}.{known_floor}"
+        if floor is None:
+            return "No plateau is given: the do-nothing level is unknown. Pass --do-nothing or --target."
+        return f"No agent clearly beats doing nothing ({floor:.4g}), so no plateau is given."
+
+    def notes(self) -> Iterator[str]:
+        """What a reader must know before quoting the numbers."""
+        analysis = self.analysis
+        every_run = [run for runs in self.runs.values() for run in runs]
+        if self.do_nothing_error:
+            yield f"The do-nothing return could not be measured: {self.do_nothing_error}"
+        if self.target_given and analysis.target is not None and analysis.do_nothing is not None:
+            if analysis.target <= analysis.do_nothing:
+                yield "Doing nothing reaches this target."
+            elif not any(agent.beats_do_nothing for agent in analysis.agents.values()):
+                yield "No agent clearly beats doing nothing."
+        if unfinished := sum(not run.finished for run in every_run):
+            yield (
+                f"{unfinished} of {len(every_run)} runs are unfinished. They are judged on the episodes they have, "
+                "and have no final return."
+            )
+        for run, error in list(self.failures.items())[:10]:
+            yield f"{run} failed: {error}"
+        if len(lengths := {len(run.returns) for run in every_run if run.finished}) > 1:
+            yield f"Runs have {min(lengths)} to {max(lengths)} episodes. `qblue report --episodes N` cuts them to N."
+        seeds = [(len(self.runs[pair.agent]), len(self.runs[pair.other])) for pair in analysis.pairs]
+        if seeds and min(map(smallest_p_value, seeds)) * len(seeds) >= ALPHA:
+            yield "With so few seeds no difference can be shown, however large. Use ten or more."
+        if any(MIN_SEEDS <= len(runs) < 5 for runs in self.runs.values()):
+            yield "Intervals from fewer than five seeds cover the truth less often than 95% of the time."
+        if any(run.n_files > 1 for run in every_run):
+            yield "Numbered Monitor files in one folder were merged as the parallel environments of one run."
+        if any(run.settings and run.settings.init_from for run in every_run):
+            yield "Some runs started from another run's weights. That run's episodes are not counted here."
+        if any(self.sampler(agent) == "emulator" for agent in self.runs):
+            yield "The emulator is classical. Its QPU time is what a QPU would have charged."
+
+    def verdict(self, pair: Pair) -> str:
+        if self.analysis.target is None:
+            return "no plateau"
+        if min(len(self.runs[pair.agent]), len(self.runs[pair.other])) < MIN_SEEDS:
+            return f"{NO_DIFFERENCE} (too few seeds)"
+        return f"{pair.faster} plateaus sooner" if pair.faster else NO_DIFFERENCE
+
+    def agent_summary(self, agent: str) -> dict[str, Any]:
+        """One agent's part of `summary`."""
+        runs, result = self.runs[agent], self.analysis.agents[agent]
+        plateaus = result.plateau_episodes
+        seconds = [run.seconds for run in runs if run.finished and run.seconds is not None]
+        return {
+            "sampler": self.sampler(agent),
+            "seeds": len(runs),
+            "plateaued": None if plateaus is None else len(runs) - plateaus.count(None),
+            "censored": None if plateaus is None else plateaus.count(None),
+            **asdict(result),
+            "seconds": statistics.median(seconds) if seconds else None,
+            "qpu_seconds": sum(run.qpu_seconds for run in runs),
+            "runs": [
+                {
+                    "name": run.name,
+                    "episodes": len(run.returns),
+                    "finished": run.finished,
+                    "plateau_episode": plateau,
+                    "final_level": final_level(run.returns) if run.finished else None,
+                    "seconds": run.seconds,
+                    "qpu_seconds": run.qpu_seconds,
+                    "error": run.error,
+                }
+                for run, plateau in zip(runs, plateaus or [None] * len(runs), strict=True)
+            ],
+        }

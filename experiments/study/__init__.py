@@ -1,0 +1,1 @@
+"""Running many runs: comparisons and tuning, on this machine or a Dask cluster."""

@@ -1,0 +1,112 @@
+"""Trains many runs at once: in this process, in worker processes, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from joblib import cpu_count
+
+from ... import envs, qsampling
+from ...agents import Run, RunSettings
+from ...agents.blue.run import LEDGER
+from ...envs.errors import InputError
+from .folder import environment
+from .settings import Plan
+from .worker import Progress, WorkerPool, train_here
+
+_SPARE_RUNS = 64
+
+
+@dataclass(frozen=True)
+class Job:
+    """A run that should exist at `path`, which is relative to the study."""
+
+    path: str
+    settings: RunSettings
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Trains up to `slots` runs at a time into the folder `root`."""
+
+    root: Path
+    slots: int
+    _train: Callable[[dict[str, Any], Progress], str | None]
+    _threads: ThreadPoolExecutor | None = None
+
+    def run(self, jobs: Sequence[Job], progress: Progress) -> Iterator[tuple[Job, str | None]]:
+        """Yields each job as it ends, with why it failed if it did. `progress` gets the episodes done in all."""
+        done = dict.fromkeys((job.path for job in jobs), 0)
+
+        def advance(job: Job, episodes: int) -> None:
+            done[job.path] = min(episodes, job.settings.episodes)
+            progress(sum(done.values()))
+
+        def attempt(job: Job) -> tuple[Job, str | None]:
+            out, error = self.root / job.path, None
+            if not is_done(self.root, job):
+                settings = job.settings.resolved().model_dump(mode="json")
+                request = {"settings": settings, "out": str(out), "qpu_ledger": str(self.root / LEDGER)}
+                error = self._train(request, partial(advance, job))
+            advance(job, job.settings.episodes)
+            return job, error
+
+        if self._threads is None:
+            yield from map(attempt, jobs)
+        else:
+            yield from (
+                future.result() for future in as_completed([self._threads.submit(attempt, job) for job in jobs])
+            )
+
+
+def is_done(root: Path, job: Job) -> bool:
+    with suppress(InputError):  # training says what is wrong with a damaged run, or mends it
+        run = Run(root / job.path)
+        return (
+            run.finished and len(run.rewards) >= job.settings.episodes and not run.settings.conflicts_with(job.settings)
+        )
+    return False
+
+
+def check_plan(plan: Plan) -> None:
+    """Refuses at once what would otherwise fail in every run."""
+    for settings in (plan.run_settings(name).resolved() for name in plan.names):
+        if settings.sampler == "qpu" and settings.qpu_budget is None:
+            raise InputError("The qpu sampler needs --qpu-budget: the most seconds that all runs together may spend.")
+        if plan.cluster and (settings.sampler == "qpu" or (settings.sampler == "emulator" and settings.qpu_budget)):
+            raise InputError("A QPU budget is counted in one file, which a cluster cannot share. Leave out --cluster.")
+    for settings in (plan.shared, *map(plan.run_settings, plan.per_agent)):
+        if settings.sampler_options:  # the sampler refuses a token among them, before the study could store it
+            budget = {"budget": settings.qpu_budget or 0} if settings.sampler == "qpu" else {}
+            qsampling.make_sampler(settings.sampler, **settings.sampler_options | budget).close()
+    if not (plan.cluster and ":" in plan.shared.env):  # PrimAITE or a Gymnasium package may be on the cluster only
+        scenario = environment(plan.shared)
+        envs.make(scenario.pop("env"), **scenario, primaite_python=plan.shared.primaite_python).close()
+
+
+@contextmanager
+def open_runner(plan: Plan, root: Path, most_jobs: int) -> Iterator[Runner]:
+    """A runner for up to `most_jobs` at once. Leaving the block, also by Ctrl-C, stops its runs."""
+    slots = min(most_jobs, plan.workers or cpu_count() // plan.shared.threads)
+    if slots <= 1 and not plan.cluster:
+        yield Runner(root, 1, train_here)
+        return
+    if plan.cluster:
+        from .cluster import Cluster
+
+        backend = Cluster(plan.cluster)
+        slots = plan.workers or backend.n_threads
+    else:
+        backend = WorkerPool(plan.shared.threads)
+    # The threads only wait for results. A cluster is offered spare runs, for workers that join later.
+    threads = ThreadPoolExecutor(slots + _SPARE_RUNS if plan.cluster and not plan.workers else slots)
+    try:
+        yield Runner(root, slots, backend.train, threads)
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        backend.close()
+        threads.shutdown()
