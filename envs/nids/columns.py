@@ -21,14 +21,17 @@ Sample = Callable[[int, int], pl.Series]
 """Given a column's position and a number of rows, that column's first cells."""
 
 _OCTET = r"(25[0-5]|2[0-4]\d|[01]?\d?\d)"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _IDENTIFIER_VALUE = re.compile(
     rf"""({_OCTET}\.){{3}}{_OCTET}([-:/_ ].*)?                  # IPv4 address, or a flow id that starts with one
       | ([0-9a-f]{{0,4}}:){{2,7}}[0-9a-f.]{{0,15}}( [ ][ap]m)?  # IPv6 or MAC address, or a time of day
       | ([0-9a-f]{{2}}-){{5}}[0-9a-f]{{2}} | [0-9a-f]{{8}}(-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}
-      | (\d{{4}}[-/.]\d\d?[-/.]\d\d? | \d\d?[-/.]\d\d?[-/.]\d{{4}} | \d\d?/\d\d?/\d\d)([t ].*)?""",
+      | (\d{{4}}[-/.]\d\d?[-/.]\d\d? | \d\d?[-/.]\d\d?[-/.]\d{{4}} | \d\d?/\d\d?/\d\d)([t ].*)?
+      | (\w{{3,9}},?[ ])?(\d\d?[- ]{_MONTH}[- ]|{_MONTH}[ ]\d\d?,?[ ])\d\d.*""",
     re.VERBOSE,
 )
-_UNIT = re.compile(r"^[$€£]|\s?[%$€£]$|\s[a-zµ]{1,5}$")
+# Numbers that carry these are refused. Taking them for categories would hide the mistake.
+_ADORNMENT = re.compile(r"^[($€£]|[-)]$| ?[%$€£]$| [^\W\d]{1,5}(/s)?$")
 
 
 @dataclass(frozen=True)
@@ -193,7 +196,7 @@ def _kind(sample: Sample, position: int, place: str) -> Kind | None:
     given = given_in(100) or given_in(100_000)
     if 2 * sum(bool(_IDENTIFIER_VALUE.fullmatch(text)) for text in given) > len(given):
         return None
-    return "number" if 2 * sum(bool(readings(_UNIT.sub("", text))) for text in given) >= len(given) else "category"
+    return "number" if 2 * sum(bool(readings(_ADORNMENT.sub("", text))) for text in given) >= len(given) else "category"
 
 
 def _listed(names: Sequence[str]) -> str:

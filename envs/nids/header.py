@@ -2,14 +2,17 @@
 
 import csv
 import re
+from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from ..errors import InputError
 from .blocks import Block
 from .columns import check_width
 from .names import kdd_header
 from .values import MISSING, readings
+
+_Rows = list[tuple[int, list[str]]]  # each with its line number
 
 _SEARCHED_LINES = 50
 _SEPARATORS = ",;\t|"
@@ -38,15 +41,16 @@ class Header:
 def find_header(block: Block, name: str) -> Header:
     """Reads an ARFF header, a row of names under any title lines, or the first record of headerless NSL-KDD."""
     numbered = enumerate(block.lines(), block.first_line)
-    filled = ((number, line) for number, line in numbered if line.strip(f"{_SEPARATORS} \r\n") and line[0] != "%")
+    filled = ((number, line) for number, line in numbered if line.strip(f"{_SEPARATORS} \r\n"))
     lines = list(islice(filled, _SEARCHED_LINES))
     if not lines:
         raise InputError(f"{name}: the file is empty.")
-    if lines[0][1].lstrip().casefold().startswith(("@relation", "@attribute")):
+    opening = next((line for _, line in chain(lines, filled) if not line.lstrip().startswith("%")), "")
+    if opening.lstrip().casefold().startswith(("@relation", "@attribute")):
         return _arff_header(block, lines[0][0], name)
-    separators = [separator for separator in _SEPARATORS if any(separator in line for _, line in lines)]
-    if headers := [header for separator in separators if (header := _delimited_header(lines, separator, name))]:
-        return max(headers, key=lambda header: _n_filled(header.names))
+    splits = {separator: _split(lines, separator, name) for separator in _SEPARATORS}
+    if headers := [header for separator, rows in splits.items() if (header := _delimited_header(rows, separator))]:
+        return max(headers, key=lambda header: (_n_alike(splits[header.separator]), _n_filled(header.names)))
     raise InputError(
         f"{name}, line {lines[0][0]}: expected column names, separated by commas, semicolons, tabs or bars. "
         "Only NSL-KDD, with 41 to 43 columns, can be read without a header."
@@ -59,20 +63,25 @@ def _arff_header(block: Block, first_line: int, name: str) -> Header:
         if attribute := _ATTRIBUTE.match(line):
             names.append("".join(attribute.groups("")))
             check_width(len(names), f"{name}, line {number}")
-        elif line.strip().casefold().startswith("@data") and names:
+        elif line.partition("%")[0].strip().casefold() == "@data" and names:
             return Header(names, first_line, number + 1, [], quote="'", comment="%")
     raise InputError(f"{name}, line {first_line}: the ARFF header needs @attribute lines and then @data.")
 
 
-def _delimited_header(lines: list[tuple[int, str]], separator: str, name: str) -> Header | None:
-    try:
-        rows = [
-            (number, next(csv.reader([line], delimiter=separator, skipinitialspace=True))) for number, line in lines
-        ]
-    except csv.Error as error:
-        raise InputError(f"{name}, line {lines[0][0]}: {error}.") from error
+def _split(lines: list[tuple[int, str]], separator: str, name: str) -> _Rows:
+    """Line by line, so that a stray quote in a title does not swallow the header."""
+    rows = [(number, next(csv.reader([line], delimiter=separator, skipinitialspace=True))) for number, line in lines]
     for number, row in rows:
         check_width(len(row), f"{name}, line {number}")
+    return rows
+
+
+def _n_alike(rows: _Rows) -> int:
+    """The right separator cuts most lines into the same number of cells."""
+    return max(Counter(len(row) for _, row in rows if len(row) > 1).values())
+
+
+def _delimited_header(rows: _Rows, separator: str) -> Header | None:
     # A title fills few cells, even where a spreadsheet has padded it to the table's width.
     usual = sorted(_n_filled(row) for _, row in rows)[len(rows) // 2]
     full_rows = [(number, row) for number, row in rows if len(row) > 1 and 2 * _n_filled(row) > usual]
@@ -95,6 +104,8 @@ def _n_filled(row: list[str]) -> int:
 
 def _is_record(row: list[str]) -> bool:
     """Whether the row holds numbers, other than the 0, 1, 2 with which pandas names columns that have no names."""
+    if any(cell.strip().casefold() in ("label", "labels", "class") for cell in row):
+        return False
     numbers = [(i, cell) for i, cell in enumerate(row) if cell.strip().casefold() not in MISSING and readings(cell)]
     counts_columns = len(numbers) > 2 and any(
         all(cell == str(i + shift) for i, cell in numbers) for shift in (-1, 0, 1)

@@ -9,12 +9,12 @@ import polars as pl
 
 from ..errors import InputError
 from .frames import to_series
-from .values import Where, as_text, fold, readings, trim
+from .values import MISSING, Where, as_text, fold, readings, trim
 
 MAX_LABELS = 1000
 
 _BENIGN = ("benign", "normal", "0", "false")
-_NO_LABEL = re.compile(r"|no.?label|unlabell?ed|need.?manual.?label")
+_NO_LABEL = re.compile(r"no.?label|unlabell?ed|need.?manual.?label")
 _SOUNDS_BENIGN = re.compile(r"benign|(?<!ab)normal|legit|^(background|clean|good|ok|safe)$|^no[nt]?([-_ ]|$|att|mal)")
 _KNOWN_ATTACK = re.compile(
     r"""^(1|true)$ | attack|anomal|abnormal|malicious|malware|intrusion|exploit
@@ -31,7 +31,7 @@ class LabelReader:
     """Reads batch after batch of labels, and checks at the end that the benign label was understood."""
 
     def __init__(self, benign_label: object = None) -> None:
-        self._given = None if benign_label is None else _key(str(benign_label))
+        self._given = None if benign_label is None else fold(str(benign_label))
         self._benign = _BENIGN if self._given is None else (self._given,)
         self._spellings: dict[str, str] = {}
         self._first_places: dict[str, dict[str, str]] = {}  # by source, then by label
@@ -43,12 +43,12 @@ class LabelReader:
         respelt, benign_cells = {}, []
         first_rows = cells.arg_unique()
         for row, cell in zip(first_rows.to_list(), cells.gather(first_rows).to_list(), strict=True):
-            key = _key(cell)
+            key = fold(cell)
             if key not in places:
                 places[key] = where(row)
                 if fault := self._fault(key, cell):
                     raise InputError(f"{places[key]}: {fault}")
-            spelling = self._spellings.setdefault(key, key if readings(key) else trim(cell).removesuffix("."))
+            spelling = self._spellings.setdefault(key, key if key.isdigit() else trim(cell).removesuffix("."))
             if spelling != cell:
                 respelt[cell] = spelling
             if key in self._benign:
@@ -59,7 +59,7 @@ class LabelReader:
     def _fault(self, key: str, cell: str) -> str | None:
         if key in self._benign:
             return None
-        if _NO_LABEL.fullmatch(key):
+        if key in MISSING or _NO_LABEL.fullmatch(key):
             return f"the row has no label ({cell!r:.60}). Flows without labels can only be scored."
         if key not in self._spellings and len(self._spellings) >= MAX_LABELS:
             return f"past the limit of {MAX_LABELS:,} different labels. Is this the label column?"
@@ -113,10 +113,6 @@ def is_attack(labels: Any, benign_label: object = None) -> np.ndarray:
     attack, _ = reader.read(to_series("label", labels), lambda row: f"labels, row {row + 1}", "labels")
     reader.finish()
     return attack
-
-
-def _key(cell: str) -> str:
-    return fold(cell).removesuffix(".")  # KDD Cup 1999 ends each label with a full stop
 
 
 def _resembles(key: str, words: tuple[str, ...]) -> bool:

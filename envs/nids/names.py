@@ -49,7 +49,7 @@ _NOT_A_FEATURE = re.compile(
       | (ipv[46]_)?(s|d|src|dst|dest|source|destination)_?(ip|addr|address|mac) | sa | da | id_(orig|resp)_h
       | (.+_)?(s|src|source)_?port | sp | id_orig_p
       | ts | te | time | time_stamp | (s|l|start|end|first|last)_?(time|seen) | (.+_)?(first|last)_seen(_ms)?
-      | flow_(start|end)(_.*seconds)?
+      | (flow_)?(start|end)(_.*seconds|_ts)?
       | difficulty.* | level | last_flag | success_pred                                   # NSL-KDD's 43rd column
       | (.+_)?(labels?|attack)(_.+)? | (.+_)?class | (sub_?|attempted_)?category | type | anomaly | (is_)?malicious
     """,

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 
 import polars as pl
@@ -14,11 +15,11 @@ Where = Callable[[int], str]
 MISSING = frozenset(("", "?", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"))
 _WORDS = dict.fromkeys(MISSING, math.nan) | {"true": 1.0, "false": 0.0}
 _WORDS |= {sign + word: float(f"{sign}inf") for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
-_GROUPING = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+_GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}"
+_SCIENTIFIC = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)e[-+]?[0-9]+")
 _NUMBER = {
     mark: re.compile(
-        rf"[-+]?(([0-9]+|[1-9][0-9]{{0,2}}([{other}{_GROUPING}][0-9]{{3}})+)([{mark}][0-9]*)?|[{mark}][0-9]+)"
-        r"(e[-+]?[0-9]+)?"
+        rf"[-+]?(([0-9]+|[1-9][0-9]?[0-9]?([{other}{_GROUPING}][0-9]{{3}})+)([{mark}][0-9]*)?|[{mark}][0-9]+)"
     )
     for mark, other in (".,", ",.")
 }
@@ -26,8 +27,8 @@ _QUOTED = re.compile(r"""b?(['"])(.*)\1""")  # ARFF's quotes, and the b'tcp' tha
 
 
 def trim(cell: str) -> str:
-    """The cell without the spaces and quotes around it."""
-    cell = cell.strip()
+    """The cell in Unicode's plain form, with single spaces inside it and no spaces or quotes around it."""
+    cell = " ".join(unicodedata.normalize("NFKC", cell).split())
     return quoted[2].strip() if (quoted := _QUOTED.fullmatch(cell)) else cell
 
 
@@ -36,10 +37,10 @@ def readings(cell: str, marks: str = ".,") -> set[float]:
     cell = trim(cell).casefold().replace("\N{MINUS SIGN}", "-")
     if cell in _WORDS:
         return {_WORDS[cell]}
+    if _SCIENTIFIC.fullmatch(cell):
+        return {float(cell.replace(",", "."))}
     return {
-        float(re.sub(rf"[^-+0-9e{mark}]", "", cell).replace(",", "."))
-        for mark in marks
-        if _NUMBER[mark].fullmatch(cell)
+        float(re.sub(rf"[^-+0-9{mark}]", "", cell).replace(",", ".")) for mark in marks if _NUMBER[mark].fullmatch(cell)
     }
 
 
@@ -50,7 +51,7 @@ def decimal_marks(cells: Iterable[str], *, usual: str) -> str:
         if "," in cell or "." in cell:
             if len(possible := [mark for mark in ".," if readings(cell, mark)]) == 1:
                 return possible[0]
-            unclear_comma |= bool(possible) and "," in cell
+            unclear_comma |= "," in cell and len(readings(cell)) > 1
     return ".," if unclear_comma else usual
 
 
@@ -92,16 +93,15 @@ def _fault(cell: str, marks: str) -> str:
 def as_categories(cells: pl.Series, where: Where) -> pl.Series:
     """Trimmed, case-folded strings, with the empty string for missing cells."""
     cells = as_text(cells, where).fill_null("")
-    changed = {cell: category for cell in cells.unique() if (category := fold(cell)) != cell}
+    categories = {cell: "" if (folded := fold(cell)) in MISSING else folded for cell in cells.unique().to_list()}
+    changed = {cell: category for cell, category in categories.items() if category != cell}
     return cells.replace(changed) if changed else cells
 
 
 def fold(cell: str) -> str:
-    """The one spelling of a category or label: `TCP` is `tcp`, `1.0` is `1`, and every kind of missing is empty."""
-    cell = trim(cell).casefold()
-    if whole_number := re.fullmatch(r"(-?[0-9]+)[.,]0+", cell):
-        return whole_number[1]
-    return "" if cell in MISSING else cell
+    """The one spelling of a category or label: `TCP` is `tcp`, and `1.0` is `1`."""
+    cell = trim(cell).casefold().removesuffix(".")  # KDD Cup 1999 ends each label with a full stop
+    return whole_number[1] if (whole_number := re.fullmatch(r"(-?[0-9]+)[.,]0+", cell)) else cell
 
 
 def as_text(cells: pl.Series, where: Where) -> pl.Series:
