@@ -1,6 +1,10 @@
 from .action_layout import layout_from_table as layout_from_table
 from .env import NetworkEnv as NetworkEnv
+from .episode import Episode as Episode
+from .episode import replay as replay
 from .scenario import BUILT_IN as BUILT_IN
 from .scenario import Scenario as Scenario
 from .scenario import load_scenario as load_scenario
+from .timeline import can_draw_timeline as can_draw_timeline
+from .timeline import draw_timeline as draw_timeline
 from .vec_env import NetworkVecEnv as NetworkVecEnv

@@ -3,6 +3,8 @@
 State codes are PrimAITE's own, because they appear in observations. State 0 marks a part that a node lacks.
 """
 
+from typing import Any
+
 import numpy as np
 
 # A node is a row of parts. Blue observes those from HARDWARE on; service k is part SERVICE + k.
@@ -49,9 +51,20 @@ NODE_OPERATIONS = {
 # What must hold for a scheduled change to happen.
 DIRECT, BY_TRAFFIC, BY_SERVICE = range(3)
 
+# The components of an observation.
+TABLE, STATUSES, LEVELS, FIREWALL, IN_FORCE = range(5)
+COMPONENTS = {
+    "NODE_LINK_TABLE": TABLE,
+    "NODE_STATUSES": STATUSES,
+    "LINK_TRAFFIC_LEVELS": LEVELS,
+    "ACCESS_CONTROL_LIST": FIREWALL,
+    "RULES_IN_FORCE": IN_FORCE,
+}
 
-def record(*integers: str, **others: object) -> np.dtype:
-    return np.dtype([*((name, np.int32) for name in integers), *others.items()], align=True)  # pyright: ignore
+
+def record(*integers: str, **others: Any) -> np.dtype:
+    fields = np.dtype([*((name, np.int32) for name in integers), *others.items()], align=True)
+    return np.dtype((np.record, fields))
 
 
 SETUP = record(
@@ -66,6 +79,7 @@ SETUP = record(
 # `acted_on` is the node that the action table means by this row's number, or -1. `address` is 0 for a passive node.
 NODE = record("acted_on", "address", "needs_service", "managed", "shown_as_source", "shown_as_destination", id=np.int64)
 LINK = record(id=np.int64, bandwidth=np.float64)
+COMPONENT = record("kind", "one_hot", "levels", "combined")
 HOP = record("link", "node")
 FLOW = record(
     "start",

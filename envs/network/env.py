@@ -20,7 +20,6 @@ class NetworkEnv(gymnasium.Env[NDArray[np.int64], Any]):
         self.observation_space = self.simulator.observation_space
         self.action_space = self.simulator.action_space
         self._shape = self.simulator.observation_space.shape
-        self._action, self._reward = np.zeros(1, np.int64), np.zeros(1)
 
     @property
     def layout(self) -> Layout:
@@ -39,6 +38,6 @@ class NetworkEnv(gymnasium.Env[NDArray[np.int64], Any]):
 
     def step(self, action: Any) -> tuple[NDArray[np.int64], float, bool, bool, dict[str, Any]]:
         simulator = self.simulator
-        self._action[0] = index(action)
-        observation = simulator.step(self._action, self._reward).reshape(self._shape)
-        return observation, self._reward.item(), False, simulator.clock >= simulator.episode_steps, {}
+        simulator.actions[0] = index(action)
+        observation = simulator.step().reshape(self._shape)
+        return observation, simulator.rewards.item(), False, simulator.clock >= simulator.episode_steps, {}

@@ -1,4 +1,4 @@
-"""What Blue observes: the space, the name of each entry, and the plan that `observing.observe` follows."""
+"""What Blue observes: the space, the name of each entry, and the plan that `kernels.observing` follows."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from . import codes
 from .action_layout import rule_namer
-from .observing import COMPONENT, KINDS
 from .scenario import Scenario
 from .training import Component, ComponentOptions
 
@@ -45,13 +44,13 @@ class Observations:
             high = int(
                 max(scenario.settings.observation_space_high_value, *links["bandwidth"], *links["id"], *nodes["id"])
             )
-        self.plan = np.zeros(len(components), COMPONENT)
+        self.plan = np.zeros(len(components), codes.COMPONENT)
         self._describers: list[Callable[[], Iterator[Entry]]] = []
         highs: list[int] = []
         for index, component in enumerate(components):
             options = self._checked_options(component)
             self.plan[index] = (
-                KINDS[component.name],
+                codes.COMPONENTS[component.name],
                 self._one_hot,
                 options.quantisation_levels,
                 options.combine_service_traffic,

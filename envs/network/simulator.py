@@ -1,9 +1,10 @@
 """A batch of episodes of one scenario, which the Gymnasium and SB3 interfaces both drive."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import prod
 from random import Random
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -12,12 +13,11 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..layout import Layout
-from . import codes, items, tables
+from . import codes, items, kernels, tables
 from .action_layout import layout_from_table
 from .actions import action_table
-from .dynamics import Worlds, advance, restore_nodes
+from .kernels.worlds import Worlds
 from .observations import Observations
-from .observing import observe
 from .red import RandomRed, ScriptedRed
 from .routes import Routes
 from .scenario import Scenario, check_limit
@@ -31,6 +31,8 @@ class Simulator:
 
     Attributes:
         worlds: The arrays that hold the state. Environment i is world i + 1.
+        actions: Shape (n_envs,). Fill it before each `step`.
+        rewards: Shape (n_envs,). Each `step` overwrites it.
         clock: Steps since the reset; -1 before the first.
     """
 
@@ -44,6 +46,7 @@ class Simulator:
         self._red = ScriptedRed(scenario, routes)  # read even if it is replaced, so that its mistakes are reported
         if scenario.settings.random_red_agent:
             self._red = RandomRed(scenario, routes, green)
+        self.actions, self.rewards = np.zeros(n_envs, np.int64), np.zeros(n_envs)
         self._randoms = [Random() for _ in range(n_envs)]
         self._initial_states = tables.initial_states(scenario)
         self._initial_firewall = tables.initial_firewall(scenario)
@@ -70,6 +73,8 @@ class Simulator:
             firewalls=np.zeros((n_worlds, *self._initial_firewall.shape), np.int32),
             flows=flows,
             changes=changes,
+            components=self._observations.plan,
+            blue_rules=self._observations.blue_rules,
         )
 
     @cached_property
@@ -91,7 +96,6 @@ class Simulator:
         # PrimAITE leaves link loads and some node states over from the last episode. A seed always starts afresh.
         if not self.scenario.compat or self.clock < 0 or any(seed is not None for seed in seeds):
             w.states[:], w.timers[:], w.loads[:] = self._initial_states, 0, 0
-        restore_nodes(w, self._initial_states)
         w.firewalls[:] = self._initial_firewall
         for world, (random, seed) in enumerate(zip(self._randoms, seeds, strict=True), 1):
             if seed is not None:
@@ -99,22 +103,27 @@ class Simulator:
             red_flows, red_changes = w.flows[world, len(green.flows) :], w.changes[world, len(green.changes) :]
             self._red.draw(random).write(red_flows, red_changes, self._routes)
         self.worlds, self.clock = w._replace(hops=self._routes.hops()), 0
-        return self._observe()
+        observations = np.empty(self._size, np.int64)
+        kernels.restart(self.worlds, self._initial_states, observations)
+        return observations
 
-    def step(self, actions: NDArray[np.int64], rewards: NDArray[np.float64]) -> NDArray[np.int64]:
-        """Plays one action per environment, fills `rewards`, and returns the observations, flat and newly allocated."""
+    def step(self) -> NDArray[np.int64]:
+        """Plays `actions`, fills `rewards`, and returns the observations, flat and newly allocated."""
         if self.clock < 0:
             raise ResetNeeded("Call reset before step.")
-        if not advance(self.worlds, self.clock + 1, actions, rewards):
-            unknown = next(action for action in actions if action not in self.action_space)
+        observations = np.empty(self._size, np.int64)
+        if not self._step(self.worlds, self.clock + 1, self.actions, self.rewards, observations):
+            unknown = next(action for action in self.actions if action not in self.action_space)
             raise InputError(f"{self.scenario.source} has actions 0 to {self.action_space.n - 1}, not {unknown}.")
         self.clock += 1
-        return self._observe()
-
-    def _observe(self) -> NDArray[np.int64]:
-        observations = np.empty(self._size, np.int64)
-        observe(self.worlds, self._observations.plan, self._observations.blue_rules, observations)
         return observations
+
+    @cached_property
+    def _step(self) -> Callable[..., bool]:
+        return kernels.step_for(self.worlds, self.clock, self.actions, self.rewards, np.empty(self._size, np.int64))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_step"}  # compiled code does not pickle
 
     def _setup(self) -> np.ndarray:
         settings, setup = self.scenario.settings, np.zeros(1, codes.SETUP)

@@ -21,7 +21,6 @@ class NetworkVecEnv(VecEnv):
         self.render_mode = None
         super().__init__(n_envs, self.simulator.observation_space, self.simulator.action_space)
         self._shape = (n_envs, *self.simulator.observation_space.shape)
-        self._actions = np.zeros(n_envs, np.int64)
 
     @property
     def layout(self) -> Layout:
@@ -39,11 +38,11 @@ class NetworkVecEnv(VecEnv):
             raise InputError(
                 f"Expected {self.num_envs} whole numbers as actions, not {actions.size} of {actions.dtype}."
             )
-        self._actions[:] = actions.ravel()
+        self.simulator.actions[:] = actions.ravel()
 
     def step_wait(self) -> VecEnvStepReturn:
-        simulator, rewards = self.simulator, np.empty(self.num_envs)
-        observations = simulator.step(self._actions, rewards).reshape(self._shape)
+        simulator = self.simulator
+        observations, rewards = simulator.step().reshape(self._shape), simulator.rewards.copy()
         if simulator.clock < simulator.episode_steps:
             return observations, rewards, np.zeros(self.num_envs, bool), [{} for _ in range(self.num_envs)]
         infos = [{"terminal_observation": last, "TimeLimit.truncated": True} for last in observations]

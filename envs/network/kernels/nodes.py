@@ -1,39 +1,13 @@
-"""The rules of the game, compiled. Each step advances a batch of worlds that share one network and one clock.
-
-World 0 is the reference: the network as it would be without Red or Blue. Rewards measure the others against it.
-"""
-
-from typing import Any, NamedTuple
+"""One step of the game, and how nodes change in it."""
 
 import numpy as np
-from numba import njit
 
-from . import codes as c
-
-# The kernels allocate nothing, so counting references to their arrays would be wasted time.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-helper = njit(error_model="numpy", _nrt=False, forceinline=True)
-
-Record = Any  # one element of a structured array
+from .. import codes as c
+from .traffic import edit_firewall, run_flows
+from .worlds import Record, Worlds, helper
 
 
-class Worlds(NamedTuple):
-    """All that a step reads and writes. Indices in these arrays were checked when they were built."""
-
-    setup: np.ndarray  # (1,) of SETUP
-    nodes: np.ndarray  # (nodes,) of NODE
-    links: np.ndarray  # (links,) of LINK
-    hops: np.ndarray  # (hops,) of HOP
-    actions: np.ndarray  # (actions, 7)
-    states: np.ndarray  # (worlds, nodes, parts)
-    timers: np.ndarray  # (worlds, nodes, parts): steps until a passing state ends
-    loads: np.ndarray  # (worlds, links, services)
-    firewalls: np.ndarray  # (worlds, rules, 5)
-    flows: np.ndarray  # (worlds, flows) of FLOW, the green ones first
-    changes: np.ndarray  # (worlds, changes) of CHANGE, the green ones first
-
-
-@kernel
+@helper
 def advance(w: Worlds, step: int, chosen: np.ndarray, rewards: np.ndarray) -> bool:
     """Plays `chosen[i]` in world i + 1 and writes `rewards[i]`. Does nothing, and says so, if an action is unknown."""
     for action in chosen:
@@ -44,14 +18,14 @@ def advance(w: Worlds, step: int, chosen: np.ndarray, rewards: np.ndarray) -> bo
             _act(w, world, w.actions[chosen[world - 1]])
         _pass_time(w, world)
         _run_green_changes(w, world, step)
-        reward = _run_flows(w, world, step)
+        reward = run_flows(w, world, step)
         if world > 0:
             _run_red_changes(w, world, step)
             rewards[world - 1] = reward + _state_reward(w, world)
     return True
 
 
-@kernel
+@helper
 def restore_nodes(w: Worlds, initial: np.ndarray) -> None:
     """Asks each part to take its initial state, as PrimAITE does. `_set` may decline, which leaves the old state."""
     for world in range(len(w.states)):
@@ -62,7 +36,7 @@ def restore_nodes(w: Worlds, initial: np.ndarray) -> None:
                     _set(w, world, node, part, initial[node, part])
 
 
-@kernel
+@helper
 def _set(w: Worlds, world: int, node: int, part: int, state: int) -> None:
     parts = w.states[world, node]
     if part != c.HARDWARE and (parts[part] == 0 or parts[c.HARDWARE] == c.OFF):
@@ -79,7 +53,7 @@ def _set(w: Worlds, world: int, node: int, part: int, state: int) -> None:
 @helper
 def _act(w: Worlds, world: int, action: np.ndarray) -> None:
     if action[4] >= 0:
-        _edit_firewall(w, w.firewalls[world], action)
+        edit_firewall(w, w.firewalls[world], action)
         return
     node, target, operation = w.nodes[action[0] - 1].acted_on, action[1], action[2]
     if node < 0 or target == 0 or not w.nodes[node].managed:
@@ -98,37 +72,6 @@ def _act(w: Worlds, world: int, action: np.ndarray) -> None:
     else:
         part, state = c.OS if target == c.ON_OS else c.SERVICE + action[3], c.PATCHING
     _set(w, world, node, part, state)
-
-
-@helper
-def _edit_firewall(w: Worlds, firewall: np.ndarray, action: np.ndarray) -> None:
-    source = np.int32(w.nodes[action[2] - 1].address if action[2] else c.ANY)
-    destination = np.int32(w.nodes[action[3] - 1].address if action[3] else c.ANY)
-    if action[0] == 0 or (action[2] and not source) or (action[3] and not destination):
-        return
-    rule = (np.int32(action[1] + 1), source, destination, action[4], action[5])
-    compat, slots, position = w.setup[0].compat, len(firewall) - 1, action[6]
-    if action[0] == c.REMOVE_RULE or not compat:  # adding a rule again moves it
-        for slot in range(slots):
-            if holds(firewall[slot], rule):
-                firewall[slot] = 0
-    if action[0] == c.ADD_RULE:
-        free = position
-        while free < slots and firewall[free, 0] != c.EMPTY:
-            free += 1
-        if free == slots or (compat and free != position):
-            return
-        for column in range(5):
-            for slot in range(free, position, -1):
-                firewall[slot, column] = firewall[slot - 1, column]
-            firewall[position, column] = rule[column]
-
-
-@helper
-def holds(slot: np.ndarray, rule: Any) -> bool:
-    return (
-        slot[0] == rule[0] and slot[1] == rule[1] and slot[2] == rule[2] and slot[3] == rule[3] and slot[4] == rule[4]
-    )
 
 
 @helper
@@ -173,9 +116,10 @@ def _run_green_changes(w: Worlds, world: int, step: int) -> None:
 def _run_red_changes(w: Worlds, world: int, step: int) -> None:
     for index in range(w.setup[0].n_green_changes, w.changes.shape[1]):
         change = w.changes[world, index]
-        change.happened = change.start <= step <= change.end and _is_triggered(w, world, change)
-        if change.happened:
+        change.happened = False
+        if change.start <= step <= change.end and _is_triggered(w, world, change):
             _set(w, world, change.node, change.part, change.state)
+            change.happened = w.states[world, change.node, change.part] == change.state
 
 
 @helper
@@ -193,78 +137,6 @@ def _is_triggered(w: Worlds, world: int, change: Record) -> bool:
         if w.setup[0].compat:  # PrimAITE looks at Red's first flow only
             break
     return False
-
-
-@helper
-def _run_flows(w: Worlds, world: int, step: int) -> float:
-    """Sends each flow that can run, in order, and returns the reward for traffic."""
-    w.loads[world] = 0
-    reward = 0.0
-    for index in range(w.flows.shape[1]):
-        flow, red = w.flows[world, index], index >= w.setup[0].n_green_flows
-        flow.running = (
-            flow.start <= step <= flow.end
-            and _is_allowed(w, w.firewalls[world], flow)
-            and _ends_are_ready(w, world, flow, red)
-            and _route_is_open(w, world, flow, red)
-        )
-        if flow.running:
-            for hop in range(flow.first_hop, flow.end_hop):
-                w.loads[world, w.hops[hop].link, flow.service] += flow.load
-            reward += w.setup[0].red_flow_reward if red else 0.0
-        elif w.flows[0, index].running:
-            reward += flow.blocked_reward
-    return reward
-
-
-@helper
-def _is_allowed(w: Worlds, firewall: np.ndarray, flow: Record) -> bool:
-    source, destination = w.nodes[flow.source].address, w.nodes[flow.destination].address
-    for slot in range(0 if w.setup[0].compat else len(firewall) - 1):  # in PrimAITE only the implicit rule acts
-        rule = firewall[slot]
-        if (
-            rule[0] != c.EMPTY
-            and (rule[1] == c.ANY or rule[1] == source)
-            and (rule[2] == c.ANY or rule[2] == destination)
-            and (rule[3] == c.ANY or rule[3] == flow.service + 1)
-            and (rule[4] == c.ANY or rule[4] == flow.port)
-        ):
-            return rule[0] == c.ALLOW
-    return firewall[-1, 0] == c.ALLOW
-
-
-@helper
-def _ends_are_ready(w: Worlds, world: int, flow: Record, red: bool) -> bool:
-    sender = w.states[world, flow.source, c.SERVICE + flow.service]
-    receiver = w.states[world, flow.destination, c.SERVICE + flow.service]
-    sends = sender == c.COMPROMISED or (sender == c.GOOD and not red)
-    receives = receiver != 0 if red else (receiver == c.GOOD or receiver == c.COMPROMISED)
-    return (sends or not w.nodes[flow.source].needs_service) and (
-        receives or not w.nodes[flow.destination].needs_service
-    )
-
-
-@helper
-def _route_is_open(w: Worlds, world: int, flow: Record, red: bool) -> bool:
-    for index in range(flow.first_hop, flow.end_hop):
-        hop = w.hops[index]
-        full = total(w.loads[world, hop.link]) + flow.load > w.links[hop.link].bandwidth
-        if full or not _carries(w.states[world, hop.node], red):
-            return False
-    return _carries(w.states[world, flow.source], red)
-
-
-@helper
-def _carries(parts: np.ndarray, red: bool) -> bool:
-    return parts[c.HARDWARE] == c.ON and (red or parts[c.OS] != c.PATCHING)
-
-
-@helper
-def total(loads: np.ndarray) -> float:
-    summed = 0.0
-    for service in range(len(loads)):
-        summed += loads[service]
-    return summed
 
 
 @helper

@@ -2,45 +2,37 @@
 
 import numpy as np
 
-from . import codes as c
-from .dynamics import Record, Worlds, helper, holds, kernel, total
-
-TABLE, STATUSES, LEVELS, FIREWALL, IN_FORCE = range(5)
-KINDS = {
-    "NODE_LINK_TABLE": TABLE,
-    "NODE_STATUSES": STATUSES,
-    "LINK_TRAFFIC_LEVELS": LEVELS,
-    "ACCESS_CONTROL_LIST": FIREWALL,
-    "RULES_IN_FORCE": IN_FORCE,
-}
-COMPONENT = c.record("kind", "one_hot", "levels", "combined")
+from .. import codes as c
+from .traffic import holds, total
+from .worlds import Record, Worlds, helper
 
 
-@kernel
-def observe(w: Worlds, plan: np.ndarray, blue_rules: np.ndarray, observations: np.ndarray) -> None:
+@helper
+def observe(w: Worlds, observations: np.ndarray) -> None:
     """Fills `observations`, which is flat and has room for every world but the reference."""
     size = len(observations) // (len(w.states) - 1)
     for world in range(1, len(w.states)):
         out, at = observations[(world - 1) * size : world * size], 0
-        out[:] = 0
-        for component in plan:
-            if component.kind == TABLE:
+        for entry in range(size):
+            out[entry] = 0
+        for component in w.components:
+            if component.kind == c.TABLE:
                 at = _write_table(w, world, out, at)
-            elif component.kind == STATUSES:
+            elif component.kind == c.STATUSES:
                 at = _write_statuses(w, world, component.one_hot, out, at)
-            elif component.kind == LEVELS:
+            elif component.kind == c.LEVELS:
                 at = _write_levels(w, world, component, out, at)
-            elif component.kind == FIREWALL:
+            elif component.kind == c.FIREWALL:
                 at = _write_firewall(w, world, component.one_hot, out, at)
             else:
-                at = _write_rules_in_force(w.firewalls[world], blue_rules, component.one_hot, out, at)
+                at = _write_rules_in_force(w.firewalls[world], w.blue_rules, component.one_hot, out, at)
 
 
 @helper
 def _put(out: np.ndarray, at: int, one_hot: bool, value: int, n_values: int) -> int:
     """Writes one category, and returns where the next entry goes."""
     if one_hot:
-        out[np.uint64(at + value)] = 1  # unsigned, which spares the check for a negative index
+        out[np.uint64(at + np.int64(value))] = 1  # unsigned, which spares the check for a negative index
         return at + n_values
     out[at] = value
     return at + 1

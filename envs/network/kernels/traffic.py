@@ -1,0 +1,113 @@
+"""The firewall, and the traffic that crosses the network in one step."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import codes as c
+from .worlds import Record, Worlds, helper
+
+
+@helper
+def edit_firewall(w: Worlds, firewall: np.ndarray, action: np.ndarray) -> None:
+    source = np.int32(w.nodes[action[2] - 1].address if action[2] else c.ANY)
+    destination = np.int32(w.nodes[action[3] - 1].address if action[3] else c.ANY)
+    if action[0] == 0 or (action[2] and not source) or (action[3] and not destination):
+        return
+    rule = (np.int32(action[1] + 1), source, destination, action[4], action[5])
+    compat, slots, position = w.setup[0].compat, len(firewall) - 1, action[6]
+    if action[0] == c.REMOVE_RULE or not compat:  # adding a rule again moves it
+        for slot in range(slots):
+            if holds(firewall[slot], rule):
+                firewall[slot, 0] = c.EMPTY
+    if action[0] == c.ADD_RULE:
+        free = position
+        while free < slots and firewall[free, 0] != c.EMPTY:
+            free += 1
+        if free == slots or (compat and free != position):
+            return
+        for column in range(5):
+            for slot in range(free, position, -1):
+                firewall[slot, column] = firewall[slot - 1, column]
+            firewall[position, column] = rule[column]
+
+
+@helper
+def holds(slot: np.ndarray, rule: Any) -> bool:
+    return (
+        slot[0] == rule[0] and slot[1] == rule[1] and slot[2] == rule[2] and slot[3] == rule[3] and slot[4] == rule[4]
+    )
+
+
+@helper
+def run_flows(w: Worlds, world: int, step: int) -> float:
+    """Sends each flow that can run, in order, and returns the reward for traffic."""
+    for link in range(w.loads.shape[1]):
+        for service in range(w.loads.shape[2]):
+            w.loads[world, link, service] = 0
+    reward = 0.0
+    for index in range(w.flows.shape[1]):
+        flow, red = w.flows[world, index], index >= w.setup[0].n_green_flows
+        flow.running = (
+            flow.start <= step <= flow.end
+            and _is_allowed(w, w.firewalls[world], flow)
+            and _ends_are_ready(w, world, flow, red)
+            and _route_is_open(w, world, flow, red)
+        )
+        if flow.running:
+            for hop in range(flow.first_hop, flow.end_hop):
+                w.loads[world, w.hops[hop].link, flow.service] += flow.load
+            reward += w.setup[0].red_flow_reward if red else 0.0
+        elif w.flows[0, index].running:
+            reward += flow.blocked_reward
+    return reward
+
+
+@helper
+def _is_allowed(w: Worlds, firewall: np.ndarray, flow: Record) -> bool:
+    source, destination = w.nodes[flow.source].address, w.nodes[flow.destination].address
+    for slot in range(0 if w.setup[0].compat else len(firewall) - 1):  # in PrimAITE only the implicit rule acts
+        rule = firewall[slot]
+        if (
+            rule[0] != c.EMPTY
+            and (rule[1] == c.ANY or rule[1] == source)
+            and (rule[2] == c.ANY or rule[2] == destination)
+            and (rule[3] == c.ANY or rule[3] == flow.service + 1)
+            and (rule[4] == c.ANY or rule[4] == flow.port)
+        ):
+            return rule[0] == c.ALLOW
+    return firewall[len(firewall) - 1, 0] == c.ALLOW
+
+
+@helper
+def _ends_are_ready(w: Worlds, world: int, flow: Record, red: bool) -> bool:
+    sender = w.states[world, flow.source, c.SERVICE + flow.service]
+    receiver = w.states[world, flow.destination, c.SERVICE + flow.service]
+    sends = sender == c.COMPROMISED or (sender == c.GOOD and not red)
+    receives = receiver != 0 if red else (receiver == c.GOOD or receiver == c.COMPROMISED)
+    return (sends or not w.nodes[flow.source].needs_service) and (
+        receives or not w.nodes[flow.destination].needs_service
+    )
+
+
+@helper
+def _route_is_open(w: Worlds, world: int, flow: Record, red: bool) -> bool:
+    for index in range(flow.first_hop, flow.end_hop):
+        hop = w.hops[index]
+        full = total(w.loads[world, hop.link]) + flow.load > w.links[hop.link].bandwidth
+        if full or not _carries(w.states[world, hop.node], red):
+            return False
+    return _carries(w.states[world, flow.source], red)
+
+
+@helper
+def _carries(parts: np.ndarray, red: bool) -> bool:
+    return parts[c.HARDWARE] == c.ON and (red or parts[c.OS] != c.PATCHING)
+
+
+@helper
+def total(loads: np.ndarray) -> float:
+    summed = 0.0
+    for service in range(len(loads)):
+        summed += loads[service]
+    return summed
