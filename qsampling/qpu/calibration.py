@@ -21,12 +21,11 @@ from .wiring import Wiring
 
 Progress = Callable[[int, int], None]
 
-STRENGTHS = (1.0, 0.7, 0.5, 0.35, 0.25)  # as parts of the strongest coupling that the solver allows
+STRENGTHS = (1.0, 0.7, 0.5, 0.35, 0.25, 0.175, 0.125)  # as parts of the strongest coupling that the solver allows
 ROUNDS = 4  # the most tries at the temperature, for each strength
 _FIRST_GUESS = 6.0
 _CLOSE_ENOUGH = 0.05
-_AS_GOOD = 1.25  # errors within this factor of the least are told apart by chance alone
-_TOO_BROKEN = 0.1
+_TOO_BROKEN = 0.03  # weaker chains than this are not tried
 
 
 class Trial(BaseModel):
@@ -65,7 +64,7 @@ class Calibrator:
 
     def __init__(self, dispatcher: Dispatcher, wiring: Wiring, chain_strength: float | None) -> None:
         self.dispatcher, self.wiring = dispatcher, wiring
-        self.strengths = chain_strengths(wiring, chain_strength)
+        self.strengths = _strengths(wiring, chain_strength)
         solver = wiring.solver
         digest = hashlib.sha256(wiring.labels.tobytes() + repr(self.strengths).encode()).hexdigest()[:10]
         shape = "{}x{}".format(*wiring.shape)
@@ -87,8 +86,8 @@ class Calibrator:
             store(self.path, calibration.model_dump())
 
     def _measure(self, progress: Progress) -> Calibration:
-        _, one_round = round_cost(self.wiring)
-        self.dispatcher.ledger.require(MARGIN * one_round * (len(self.strengths) + ROUNDS - 1), "calibration")
+        usual = _round_seconds(self.wiring) * (len(self.strengths) + ROUNDS - 1)
+        self.dispatcher.ledger.require(MARGIN * usual, "calibration")  # half a calibration would be money wasted
         problem = _reference_model(self.wiring.shape)
         wanted = _moments(problem, GibbsSampler(sweeps=100).sample(problem, 8192, seed=0))
         trials: list[Trial] = []
@@ -103,9 +102,9 @@ class Calibrator:
                 f"Calibration failed: at no chain strength did the reads of {self.wiring.solver.name} follow the "
                 "programmed model at a steady temperature."
             )
-        # Of those that are as good as the best, the strongest holds up longest as the weights grow.
-        least = min(trial.error for trial in trials)
-        chosen = next(trial for trial in trials if trial.error <= _AS_GOOD * least)
+        # Of those that only chance tells apart from the best, the strongest holds up longest as the weights grow.
+        as_good = min(trial.error for trial in trials) * (1 + 1.5 / np.sqrt(problem.n_units))
+        chosen = next(trial for trial in trials if trial.error <= as_good)
         return Calibration(chosen=chosen, trials=trials, tracked_beta=chosen.beta)
 
     def _try(self, problem: Problem, wanted: Floats, strength: float, beta: float) -> Trial | None:
@@ -123,7 +122,7 @@ class Calibrator:
         return None
 
 
-def chain_strengths(wiring: Wiring, fixed: float | None) -> list[float]:
+def _strengths(wiring: Wiring, fixed: float | None) -> list[float]:
     """The strengths that calibration tries, strongest first."""
     strongest = -wiring.solver.chain_range[0]
     if fixed is not None and fixed > strongest:
@@ -133,10 +132,13 @@ def chain_strengths(wiring: Wiring, fixed: float | None) -> list[float]:
     return [strongest * part for part in STRENGTHS]
 
 
-def round_cost(wiring: Wiring) -> tuple[int, float]:
-    """The submissions and QPU seconds of one try at one strength."""
-    jobs = schedule(wiring, 1, _reads(wiring))
-    return len(jobs), sum(job.seconds for job in jobs)
+def calibration_cost(wiring: Wiring, chain_strength: float | None) -> float:
+    """The most QPU seconds that calibration takes. It usually takes a third of that."""
+    return ROUNDS * len(_strengths(wiring, chain_strength)) * _round_seconds(wiring)
+
+
+def _round_seconds(wiring: Wiring) -> float:
+    return sum(job.seconds for job in schedule(wiring, 1, _reads(wiring)))
 
 
 def _reads(wiring: Wiring) -> int:

@@ -45,7 +45,7 @@ def with_retries(attempt: Callable[[], T]) -> T:
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception(lambda error: isinstance(error, SolverFault) and error.passing),
         stop=tenacity.stop_after_attempt(ATTEMPTS),
-        wait=tenacity.wait_exponential_jitter(FIRST_PAUSE, jitter=FIRST_PAUSE),
+        wait=tenacity.wait_exponential(FIRST_PAUSE) + tenacity.wait_random(0, FIRST_PAUSE),
     )
     try:
         return retrying(attempt)

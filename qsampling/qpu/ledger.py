@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationError
 
 from ..errors import SamplerError
 from .errors import BudgetSpent
@@ -14,7 +14,7 @@ from .files import FORMAT_VERSION, locked, store
 class _Entries(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
-    format_version: int
+    format_version: int = Field(le=FORMAT_VERSION)
     qpu_seconds: dict[str, NonNegativeFloat]  # by solver
 
 
@@ -36,17 +36,16 @@ class Ledger:
         if self.path is None:
             return self._in_memory
         try:
-            entries = _Entries.model_validate_json(self.path.read_bytes())
+            return _Entries.model_validate_json(self.path.read_bytes()).qpu_seconds
         except FileNotFoundError:
             return {}
-        except ValidationError:
+        except ValidationError as error:
+            if error.errors()[0]["type"] == "less_than_equal":
+                raise SamplerError(f"{self.path} was written by a later release. Upgrade qblue.") from None
             raise SamplerError(
                 f"{self.path} is damaged or is not a QPU ledger, so the time already spent is unknown. "
                 "Move it away to count from zero."
             ) from None
-        if entries.format_version > FORMAT_VERSION:
-            raise SamplerError(f"{self.path} has format version {entries.format_version}. Upgrade qblue.")
-        return entries.qpu_seconds
 
     def total(self) -> float:
         return sum(self.by_solver().values())

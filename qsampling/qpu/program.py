@@ -104,8 +104,8 @@ class Program:
         Returns:
             Units, shape (n_copies, reads, n_units), and how many chains were broken.
         """
-        lengths = self.wiring.lengths.reshape(-1, 1)
-        votes = np.add.reduceat(ups, self.wiring.starts[:-1], dtype=np.int16)
+        lengths = self.wiring.lengths.reshape(-1, 1).astype(np.int16)
+        votes = self.wiring.members @ ups
         units, tied = 2 * votes > lengths, 2 * votes == lengths
         units[tied] = rng.random(np.count_nonzero(tied)) < 0.5
         units = units.reshape(*self.flipped.shape, -1) ^ self.flipped[..., None]

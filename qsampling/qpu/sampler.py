@@ -26,7 +26,10 @@ from .solver import Solver
 from .temperature import Thermostat
 from .wiring import Wiring
 
-_MANY_BREAKS = 0.1
+_BREAKING = (
+    "Far more chains break than in calibration, so reads are less exact. The weights may have outgrown the chains: "
+    "try the sampler options `refine` and `chain_strength`, or `qblue qpu calibrate`."
+)
 
 
 @dataclass
@@ -111,10 +114,13 @@ class EmbeddedSampler(Sampler):
         self._rows += problem.batch_size
         self._broken += problem.batch_size * broken
         self._shrunk += problem.batch_size if excess > 1 else 0
-        if broken > _MANY_BREAKS and reads.size >= 1000:
-            warnings.warn("Over a tenth of the chains broke: the weights have outgrown them.", stacklevel=1)
-        elif excess <= 1:
+        if excess <= 1:
             thermostat.observe(problem, reads)
+        # Broken chains look hot too, but answering them with larger values would only break more.
+        if broken <= 3 * setup.calibration.chosen.chain_break_fraction + 0.005:
+            thermostat.adjust()
+        elif broken * reads.size > 50:
+            warnings.warn(_BREAKING, stacklevel=1)
         if thermostat.beta != beta and self._dispatcher.device.drifts:
             setup.calibrator.keep(setup.calibration.model_copy(update={"tracked_beta": thermostat.beta}))
         return reads

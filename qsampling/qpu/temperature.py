@@ -15,13 +15,11 @@ from ..problem import Floats, Problem
 
 # Stronger fields say little about temperature, and one broken chain among them would outweigh many good reads.
 _STRONGEST_FIELD = 4.0
-_MOST_UNITS = 2**18
 _WIDEST_RATIO = 8.0
 
 
 def _evidence(problem: Problem, reads: Floats) -> tuple[Floats, Floats]:
-    """Fields, and the values that their units took, as flat arrays."""
-    reads = reads[: max(1, _MOST_UNITS // reads[0].size), : _MOST_UNITS // problem.n_units]
+    """Fields, and the values that their units took, as flat arrays. `reads` may stop short of the last row."""
     left, right = reads[..., : problem.n_left], reads[..., problem.n_left :]
     fields = np.concatenate([right @ problem.couplings.T, left @ problem.couplings], axis=-1)
     fields += problem.biases[: len(reads), None]
@@ -47,11 +45,12 @@ class Thermostat:
     """Follows a device's temperature from the reads of ordinary work, at no cost in QPU time.
 
     `beta` moves only on clear evidence, so that it adds no noise of its own, and only within a factor of two of the
-    calibration, because broken chains also look hot and larger values would break more of them.
+    calibration.
     """
 
     _MEMORY = 20_000.0  # Fisher information kept: about 30 samplings of a 64x64 model at 32 reads
     _STANDARD_ERRORS = 6.0
+    _UNITS = 2**14  # looked at in each batch
 
     def __init__(self, calibrated: float, beta: float) -> None:
         self.calibrated, self.beta = calibrated, beta
@@ -64,13 +63,16 @@ class Thermostat:
 
     def observe(self, problem: Problem, reads: Floats) -> None:
         """Takes in reads that were programmed with the present `beta`."""
-        fields, values = _evidence(problem, reads)
+        enough = reads[: max(1, self._UNITS // reads[0].size), : max(1, self._UNITS // problem.n_units)]
+        fields, values = _evidence(problem, enough)
         expected = expit(fields)
         self._slope += float(fields @ (values - expected))
         self._information += float((fields * fields) @ (expected * (1 - expected)))
         if self._information > self._MEMORY:
             self._slope *= self._MEMORY / self._information
             self._information = self._MEMORY
+
+    def adjust(self) -> None:
         if abs(self._slope) > self._STANDARD_ERRORS * math.sqrt(self._information + 1):
             beta = max(self.calibrated / 2, min(self.calibrated * 2, self.beta * self.ratio))
             if beta != self.beta:

@@ -22,6 +22,7 @@ class Wiring:
         parents: Each qubit's parent in its chain, or -1 for the first.
         lengths: Shape (n_copies, n_units).
         starts: Each chain's first qubit, then `n_qubits`.
+        members: Which qubits each chain has, sparse, shape (n_chains, n_qubits).
         edges: Pairs of qubits: `n_links` links between a left chain and a right one, then each (child, parent).
         link_weights: The flat index in the coupling matrix of the weight that each link carries.
         link_shares: The part of that weight that it carries.
@@ -43,6 +44,7 @@ class Wiring:
             raise ValueError("a qubit is missing or is used twice")
         self.starts = np.append(0, self.lengths.cumsum())
         self.owners = np.repeat(np.arange(self.lengths.size), self.lengths.ravel())
+        self.members = csr_array((np.ones(self.n_qubits, np.int16), np.arange(self.n_qubits), self.starts))
 
         index = np.full(solver.topology.n_sites, -1)
         index[labels] = np.arange(self.n_qubits)
@@ -66,7 +68,7 @@ class Wiring:
         return self if n_copies == self.n_copies else self._first(n_copies)
 
     def _trees(self, pairs: Ints) -> tuple[Ints, Ints]:
-        """The qubits in order, and each one's parent, from one search that starts at an extra node before all chains."""
+        """The qubits in order, and their parents, from one search that starts at an extra node above all chains."""
         root = self.n_qubits
         ends = np.concatenate([pairs, np.column_stack([np.full(self.lengths.size, root), self.starts[:-1]])])
         graph = csr_array((np.ones(len(ends)), tuple(ends.T)), shape=(root + 1, root + 1))

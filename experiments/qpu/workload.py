@@ -1,0 +1,67 @@
+"""What a training run asks of its sampler."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+
+from ... import envs
+from ...agents.blue.settings import SAMPLED, RunSettings
+from ...envs.errors import InputError
+
+Shape = tuple[int, int]
+
+_VALUE_BATCH = 1024  # states that the trainer values in one call
+
+
+def parse_shape(text: str) -> Shape:
+    """(85, 30) from `85x30`."""
+    sides = re.fullmatch(r"\s*(\d{1,6})\s*[x\N{MULTIPLICATION SIGN}*, ]\s*(\d{1,6})\s*", text, re.IGNORECASE)
+    if not sides or not int(sides[1]) + int(sides[2]):
+        raise InputError(f"A shape is the visible and the hidden units, as in 85x30, not {text!r:.40}.")
+    return int(sides[1]), int(sides[2])
+
+
+def hidden_shape(hidden: Sequence[int]) -> Shape:
+    """The two sides of a clamped DBM: its odd layers, and its even ones."""
+    return sum(hidden[::2]), sum(hidden[1::2])
+
+
+def sampled_settings(settings: RunSettings) -> RunSettings:
+    if settings.agent not in SAMPLED:
+        raise InputError(f"`{settings.agent}` samples nothing, so it needs no QPU. Choose from: {', '.join(SAMPLED)}.")
+    return settings.resolved()
+
+
+def episode_length(settings: RunSettings) -> int:
+    options = settings.model_dump(include={"training_config", "compat", "primaite_python"})
+    with closing(envs.make(settings.env, **options)) as env:
+        steps = envs.layout_of(env).episode_steps or (env.spec and env.spec.max_episode_steps)
+    if not steps:
+        raise InputError(f"{settings.env} states no episode length. Give --episode-steps.")
+    return steps
+
+
+def sampler_calls(settings: RunSettings, episode_steps: int) -> Counter[int]:
+    """How many calls a whole run makes with each number of rows, if no state ever repeats."""
+    n_envs, rollout_steps = settings.n_envs, settings.n_steps or episode_steps
+    n_rollouts = -(-episode_steps * -(-settings.episodes // n_envs) // rollout_steps)
+    has_policy, has_value = settings.agent != "dbm-value", settings.agent != "dbm-policy"
+    afresh = settings.estimator == "truncated"
+    calls: Counter[int] = Counter()
+
+    def in_batches(n_rows: int, batch_size: int, times: int) -> None:
+        calls[batch_size] += times * (n_rows // batch_size)
+        calls[n_rows % batch_size] += times
+
+    if has_policy:
+        calls[n_envs] += n_rollouts * rollout_steps
+    if has_value:
+        in_batches(rollout_steps * n_envs, max(1, _VALUE_BATCH // n_envs) * n_envs, n_rollouts)
+        calls[n_envs] += n_rollouts * (2 if afresh else 1)  # the states after a rollout's last step
+        calls[1] += n_rollouts * rollout_steps // episode_steps * n_envs  # each episode's last state
+    if afresh:
+        passes = n_rollouts * (settings.n_epochs or 1) * (has_policy + has_value)
+        in_batches(rollout_steps * n_envs, settings.batch_size or 1, passes)
+    del calls[0]
+    return +calls
