@@ -1,0 +1,85 @@
+# pyright: reportMissingImports=false, reportAttributeAccessIssue=false
+"""Drives PrimAITE 2.0, whose scenarios are a lay-down file and a training file."""
+
+from __future__ import annotations
+
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import primaite
+from primaite.environment.primaite_env import Primaite
+
+from .driver import Refusal
+
+PACKAGE_DATA = Path(primaite.__file__).parent / "config" / "_package_data"
+DEFAULT_TRAINING = PACKAGE_DATA / "training" / "training_config_main.yaml"
+SHORT_NAMES = {
+    "lay_down_config_1_DDOS_basic": "six-node",
+    "lay_down_config_2_DDOS_basic": "ten-node",
+    "lay_down_config_3_DOS_very_basic": "four-node",
+    "lay_down_config_5_data_manipulation": "data_manipulation",
+}
+
+
+def packaged_scenarios() -> dict[str, Path]:
+    files = {path.stem: path for path in sorted(PACKAGE_DATA.glob("lay_down/*.yaml"))}
+    return {**{short: files[stem] for stem, short in SHORT_NAMES.items() if stem in files}, **files}
+
+
+class _NoTransactions:
+    """Takes the place of the writer that puts every observation in a CSV file. PrimAITE has no setting for that."""
+
+    def write(self, transaction: object) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class ScenarioDriver:
+    """A `Driver` for `Primaite`."""
+
+    def __init__(self, scenario: Path, training_config: str | None, logs: bool) -> None:
+        started = time.strftime("%Y-%m-%d_%H-%M-%S")
+        session = tempfile.mkdtemp(prefix=f"{started}_", dir=primaite.PRIMAITE_PATHS.user_sessions_path)
+        self.env = Primaite(training_config or DEFAULT_TRAINING, scenario, Path(session), started)
+        if not logs:
+            self.env.transaction_writer = _NoTransactions()
+        for node_id in self.env.nodes:
+            if not isinstance(node_id, str):
+                raise Refusal(f"write node_id {node_id} in quotes. PrimAITE 2.0 ignores actions on unquoted ids")
+        if not isinstance(self.env.episode_steps, int) or self.env.episode_steps < 1:
+            raise Refusal(f"an episode needs a whole number of steps above 0, not {self.env.episode_steps!r}")
+
+    def describe(self) -> dict[str, Any]:
+        env, space = self.env, self.env.observation_space
+        if hasattr(space, "nvec"):
+            bounds = {"nvec": space.nvec.tolist()}
+        else:
+            bounds = {"low": space.low.tolist(), "high": space.high.tolist()}
+        return {
+            "observation_space": {"dtype": space.dtype.name, **bounds},
+            "masked": False,
+            "episode_steps": env.episode_steps,
+            "action_table": [[*env.action_dict[action], -1, -1, -1][:7] for action in range(env.action_space.n)],
+            "node_ids": list(env.nodes),
+            "node_names": [str(node.name) for node in env.nodes.values()],
+            "services": [str(service) for service in env.services_list],
+            "ports": [str(port) for port in env.ports_list],
+        }
+
+    def reset(self, episode: int) -> np.ndarray:
+        return self.env.reset()
+
+    def step(self, action: int) -> tuple[np.ndarray, float, bool]:
+        observation, reward, _, _ = self.env.step(action)
+        return observation, reward, self.env.step_count >= self.env.episode_steps  # in training it never says `done`
+
+    def action_mask(self) -> None:
+        return None
+
+    def close(self) -> None:
+        self.env.close()

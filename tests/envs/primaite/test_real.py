@@ -1,0 +1,147 @@
+"""Against real PrimAITE, when QBLUE_PRIMAITE_PYTHON is set. Each test runs on the releases that it is about."""
+
+import json
+import os
+import subprocess
+from contextlib import closing
+
+import numpy as np
+import pytest
+import yaml
+from qblue.envs import InputError, make, make_vec
+
+from . import toy
+
+# PrimAITE as its own documentation uses it, with none of the bridge.
+PLAY_DIRECTLY = """
+import json, sys
+sys.modules["torch"] = None
+from gymnasium.spaces import flatten
+from primaite.session.environment import PrimaiteGymEnv
+env, episodes = PrimaiteGymEnv(sys.argv[1]), []
+def flat(observation):
+    return (flatten(env.observation_space, observation) if isinstance(observation, dict) else observation).tolist()
+for seed, actions in zip([7, None], json.loads(sys.argv[2])):
+    episodes.append([[flat(env.reset(seed=seed)[0]), env.action_masks().tolist()]])
+    for action in actions:
+        observation, reward, _, truncated, _ = env.step(action)
+        episodes[-1].append([flat(observation), env.action_masks().tolist(), reward, truncated])
+json.dump(episodes, open(sys.argv[3], "w"))
+"""
+
+
+@pytest.fixture
+def version_2(real):
+    if not real.version.startswith("2."):
+        pytest.skip("needs PrimAITE 2")
+    return real
+
+
+@pytest.fixture
+def later_version(real):
+    if real.version.startswith("2."):
+        pytest.skip("needs PrimAITE 3 or 4")
+    return real
+
+
+def record(env, episodes, seed=7):
+    def mask():
+        return env.action_masks().tolist() if hasattr(env, "action_masks") else [True] * env.action_space.n
+
+    recorded = []
+    for number, actions in enumerate(episodes):
+        recorded.append([[env.reset(seed=None if number else seed)[0].tolist(), mask()]])
+        for action in actions:
+            observation, reward, _, truncated, _ = env.step(action)
+            recorded[-1].append([observation.tolist(), mask(), reward, truncated])
+    return recorded
+
+
+@pytest.mark.parametrize(
+    ("name", "n_steps"), [("data_manipulation", 128), ("scenario_with_placeholders", 128), ("uc7_config", 12)]
+)
+def test_episodes_equal_those_of_primaite_used_directly(later_version, tmp_path, name, n_steps):
+    if later_version.version < "3.3" or name not in later_version.scenarios:
+        pytest.skip("this release lacks the scenario, or cannot be seeded directly")
+    with closing(make(f"primaite:{name}")) as env:
+        actions = np.random.default_rng(0).integers(env.action_space.n, size=(2, n_steps))
+        actions[1, ::2] = env.layout.idle_action
+        bridged = record(env, actions)
+    file = tmp_path / "episodes.json"
+    command = [later_version.python, "-c", PLAY_DIRECTLY, later_version.scenarios[name], str(actions.tolist()), file]
+    subprocess.run(command, check=True, cwd=tmp_path, env=os.environ | {"HOME": str(tmp_path)})
+    assert bridged == json.loads(file.read_text())
+
+
+def test_seeds_repeat_across_workers_with_flat_or_nested_observations(later_version, tmp_path):
+    text = later_version.scenarios["data_manipulation"].read_text()
+    assert "flatten_obs: true" in text
+    nested = tmp_path / "nested.yaml"
+    nested.write_text(
+        text.replace("flatten_obs: true", "flatten_obs: false").replace("masking: true", "masking: false")
+    )
+    with closing(make("primaite:data_manipulation")) as env, closing(make(f"primaite:{nested}")) as unmasked:
+        assert hasattr(env, "action_masks") == (later_version.version >= "3.2")
+        assert not hasattr(unmasked, "action_masks")
+        assert (env.layout.idle_action, env.layout.episode_steps, len(env.layout.action_names)) == (0, 128, 78)
+        first, same, other = (
+            [step[::2] for step in record(player, [[0] * 60], seed)[0]]
+            for player, seed in ((env, 1), (unmasked, 1), (env, 2))
+        )
+    assert first == same != other
+
+
+def test_a_rejected_scenario_gives_primaites_message(real, tmp_path):
+    content = yaml.safe_load(real.scenarios["data_manipulation"].read_text())
+    if real.version.startswith("2."):
+        next(item for item in content if item["item_type"] == "NODE")["node_type"] = "toaster"
+    else:
+        content["simulation"]["network"]["nodes"][0]["type"] = "toaster"
+    with pytest.raises(InputError, match=r"(?s)s\.yaml: PrimAITE cannot run this scenario: .*toaster.*at primaite/"):
+        make(f"primaite:{toy.write(tmp_path / 's.yaml', content)}")
+
+
+@pytest.mark.parametrize("logs", [False, True])
+def test_home_is_untouched_unless_logs_are_asked_for(real, tmp_path, monkeypatch, logs):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path.parent / "matplotlib"))
+    name = "four-node" if real.version.startswith("2.") else "data_manipulation"
+    with closing(make_vec(f"primaite:{name}", 2, primaite_logs=logs)) as envs:
+        envs.reset()
+        envs.step(np.zeros(2, int))
+    written = [*tmp_path.rglob("all_transactions*.csv"), *tmp_path.rglob("episode_1.json")]
+    assert len(written) == (2 if logs else 0)
+    assert (tmp_path / "primaite").exists() == logs
+
+
+@pytest.mark.parametrize("name", ["ddos6-allow", "dos4-acl-table", "dos4-node-statuses"])
+def test_recorded_episodes_are_reproduced(version_2, shared, name):
+    folder = shared / "primaite-2.0-traces" / name
+    trace = np.load(folder / "trace.npz")
+    with closing(make(f"primaite:{folder / 'lay_down.yaml'}", training_config=folder / "training.yaml")) as env:
+        episodes = record(env, trace["actions"][:2])
+    np.testing.assert_array_equal([[step[0] for step in steps] for steps in episodes], trace["observations"][:2])
+    np.testing.assert_array_equal([[step[2] for step in steps[1:]] for steps in episodes], trace["rewards"][:2])
+    assert [step[3] for step in episodes[1][-2:]] == [False, True]
+
+
+def test_six_node_has_the_spaces_and_layout_of_the_simulator(version_2):
+    ours = make("six-node")
+    with closing(make("primaite:six-node")) as theirs:
+        assert (theirs.observation_space, theirs.action_space) == (ours.observation_space, ours.action_space)
+        assert list(theirs.layout.action_names) == list(ours.layout.action_names)
+        np.testing.assert_array_equal(theirs.layout.action_fields, ours.layout.action_fields)
+        assert theirs.layout.episode_steps == ours.layout.episode_steps == 256
+
+
+@pytest.mark.parametrize("agent", ["dbm", "stock"])
+def test_an_agent_trained_on_six_node_gets_the_same_returns_in_primaite(version_2, qblue, tmp_path, agent):
+    assert qblue("train", "--env", "six-node", "--agent", agent, "--episodes", 3, "--out", tmp_path).returncode == 0
+    ours, theirs = (
+        json.loads(qblue("evaluate", tmp_path, "--env", env, "--episodes", 5, "--json").stdout)
+        for env in ("six-node", "primaite:six-node")
+    )
+    assert (ours["env"], theirs["env"]) == ("six-node", "primaite:six-node")
+    assert len(set(ours["returns"])) > 1
+    for key in ("returns", "do_nothing_return", "action_shares"):
+        assert theirs[key] == ours[key]
