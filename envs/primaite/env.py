@@ -132,7 +132,8 @@ class PrimaiteEnv(gymnasium.Env[Observation, Any]):
         try:
             return self.worker.receive()[0]
         except InputError as error:
-            raise InputError(f"{scenario}{f' with {training}' if training else ''}: {error}") from None
+            files = f"{scenario} with {training}" if training else scenario
+            raise InputError(f"{files}: PrimAITE {self.installation.version} cannot run this: {error}") from None
 
 
 def _build_space(dtype: str, nvec: Any = None, low: Any = None, high: Any = None) -> spaces.Space[Observation]:

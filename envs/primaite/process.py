@@ -121,7 +121,7 @@ class WorkerProcess:
         if self._awaited == "probe":
             raise InputError(f"Cannot use PrimAITE in {self._python}: {cause}") from None
         if self._awaited == "open":
-            raise InputError(f"PrimAITE cannot run this scenario: {cause}") from None
+            raise InputError(cause) from None
         raise RunError(f"PrimAITE failed during a {self._awaited}: {cause}") from None
 
 

@@ -19,6 +19,10 @@ class Driver(Protocol):
         """Spaces, names and episode length, as JSON data."""
         ...
 
+    def forget(self) -> None:
+        """Drops whatever earlier episodes would pass on to the next, so that a seed decides all of it."""
+        ...
+
     def reset(self, episode: int) -> NDArray[Any]:
         """The first observation. `episode` counts from 1, and picks the entry of a schedule."""
         ...

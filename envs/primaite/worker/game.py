@@ -96,6 +96,9 @@ class ScenarioDriver:
             "action_map": actions,
         }
 
+    def forget(self) -> None:
+        """Every reset builds a new game anyway."""
+
     def reset(self, episode: int) -> np.ndarray:
         self.env.episode_scheduler = lambda _: self._episodes(episode)
         self.env.reset()

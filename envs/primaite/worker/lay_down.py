@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import primaite
+from primaite.config import lay_down_config
 from primaite.environment.primaite_env import Primaite
 
 from .driver import Refusal
@@ -43,11 +44,10 @@ class ScenarioDriver:
     """A `Driver` for `Primaite`."""
 
     def __init__(self, scenario: Path, training_config: str | None, logs: bool) -> None:
-        started = time.strftime("%Y-%m-%d_%H-%M-%S")
-        session = tempfile.mkdtemp(prefix=f"{started}_", dir=primaite.PRIMAITE_PATHS.user_sessions_path)
-        self.env = Primaite(training_config or DEFAULT_TRAINING, scenario, Path(session), started)
-        if not logs:
-            self.env.transaction_writer = _NoTransactions()
+        if scenario.is_dir() or not isinstance(lay_down_config.load(scenario), list):
+            raise Refusal("it takes a lay-down file, which is a list of items. Other scenarios need PrimAITE 3 or 4")
+        self._files, self._logs = (training_config or DEFAULT_TRAINING, scenario), logs
+        self.env = self._build()
         for node_id in self.env.nodes:
             if not isinstance(node_id, str):
                 raise Refusal(f"write node_id {node_id} in quotes. PrimAITE 2.0 ignores actions on unquoted ids")
@@ -71,6 +71,12 @@ class ScenarioDriver:
             "ports": [str(port) for port in env.ports_list],
         }
 
+    def forget(self) -> None:
+        """PrimAITE's reset keeps link loads and some node states, which only a new environment is free of."""
+        if self.env.total_step_count:
+            self.env.close()
+            self.env = self._build()
+
     def reset(self, episode: int) -> np.ndarray:
         return self.env.reset()
 
@@ -83,3 +89,11 @@ class ScenarioDriver:
 
     def close(self) -> None:
         self.env.close()
+
+    def _build(self) -> Primaite:
+        started = time.strftime("%Y-%m-%d_%H-%M-%S")
+        session = tempfile.mkdtemp(prefix=f"{started}_", dir=primaite.PRIMAITE_PATHS.user_sessions_path)
+        env = Primaite(*self._files, Path(session), started)
+        if not self._logs:
+            env.transaction_writer = _NoTransactions()
+        return env

@@ -67,8 +67,9 @@ class Service:
 
     def reset(self, seed: int | None, episode: int) -> tuple[dict[str, Any], bytes]:
         assert self._driver
-        if seed is not None:  # what PrimAITE's own seeding does, in the releases that have any
-            random.seed(seed)
+        if seed is not None:
+            self._driver.forget()
+            random.seed(seed)  # these two are what PrimAITE's own seeding sets, in the releases that have any
             importlib.import_module("numpy.random").seed(seed % 2**32)
         return {}, self._payload(self._driver, self._driver.reset(episode))
 

@@ -93,7 +93,7 @@ class PrimaiteGymEnv:
 
 
 class Primaite:
-    """Never says that an episode is done, and hands out one array again and again."""
+    """Never says that an episode is done, and reuses one array, and keeps the last action at a reset."""
 
     def __init__(self, training, lay_down, session, timestamp):
         self.episode_steps = read(training)["num_train_steps"]
@@ -101,14 +101,15 @@ class Primaite:
         self.services_list, self.ports_list = ["TCP"], ["80"]
         self.action_dict = {0: [0] * 7, 1: [1, 1, 0, 1, 1, 1, 0], 2: [1, 1, 2, 0]}
         self.observation_space, self.action_space = spaces.MultiDiscrete([9, 3]), spaces.Discrete(3)
-        self.observation = np.zeros(2, np.int64)
+        self.observation, self.total_step_count = np.zeros(2, np.int64), 0
 
     def reset(self):
-        self.step_count = self.observation[:] = 0
+        self.step_count = self.observation[0] = 0
         return self.observation
 
     def step(self, action):
         self.step_count += 1
+        self.total_step_count += 1
         self.observation[:] = self.step_count, action
         return self.observation, -0.1 * action, False, {}
 
@@ -117,7 +118,9 @@ class Primaite:
 
 
 PrimaiteIO = SimpleNamespace(Settings=SimpleNamespace(model_fields={"save_logs": SimpleNamespace(annotation=bool)}))
+lay_down_config = SimpleNamespace(load=read)
 SIM_OUTPUT = SimpleNamespace(time_str="")
-for name in ("session.environment", "session.episode_schedule", "session.io", "simulator", "environment.primaite_env"):
+SESSION = ("session.environment", "session.episode_schedule", "session.io")
+for name in (*SESSION, "simulator", "config", "environment.primaite_env"):
     sys.modules[f"primaite.{name}"] = ModuleType(name)
     vars(sys.modules[f"primaite.{name}"]).update(globals())

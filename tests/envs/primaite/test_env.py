@@ -109,10 +109,13 @@ def test_version_2_episodes_are_counted_and_actions_named(tmp_path):
     with closing(PrimaiteEnv("six-node", training_config=training, python=python)) as env:
         env.reset()
         steps = [env.step(action) for action in (2, 0, 1)]
+        assert [env.reset(seed=seed)[0].tolist() for seed in (None, 0)] == [[0, 1], [0, 0]]
         assert env.observation_space == gymnasium.spaces.MultiDiscrete([9, 3])
         assert env.layout.action_names == ["do nothing", "add ALLOW ANY -> PC1 TCP:80 at 0", "turn off PC1"]
     assert [step[0].tolist() for step in steps] == [[1, 2], [2, 0], [3, 1]]
     assert [step[1:4] for step in steps] == [(-0.2, False, False), (0, False, False), (-0.1, False, True)]
+    with pytest.raises(InputError, match="need PrimAITE 3 or 4"):
+        PrimaiteEnv(toy.write_scenario(tmp_path / "s.yaml"), python=python)
     with pytest.raises(InputError, match="write node_id 1 in quotes"):
         PrimaiteEnv(toy.write(tmp_path / "l.yaml", [{"node_id": 1, "name": "PC1"}]), python=python)
 

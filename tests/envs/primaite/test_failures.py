@@ -61,7 +61,7 @@ def test_an_unusable_installation(tmp_path, source, message):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"game": None}, r"s\.yaml: PrimAITE cannot run this scenario: TypeError: .*\n  at primaite/__init__.py"),
+        ({"game": None}, r"s\.yaml: PrimAITE 4.0.0 cannot run this: TypeError: .*\n  at primaite/__init__.py"),
         ({"blue": []}, "no proxy agent"),
         ({"blue": ["a", "b"]}, r"several proxy agents \(a, b\)"),
     ],

@@ -97,7 +97,7 @@ def test_a_rejected_scenario_gives_primaites_message(real, tmp_path):
         next(item for item in content if item["item_type"] == "NODE")["node_type"] = "toaster"
     else:
         content["simulation"]["network"]["nodes"][0]["type"] = "toaster"
-    with pytest.raises(InputError, match=r"(?s)s\.yaml: PrimAITE cannot run this scenario: .*toaster.*at primaite/"):
+    with pytest.raises(InputError, match=r"(?s)s\.yaml: PrimAITE .* cannot run this: .*toaster.*at primaite/"):
         make(f"primaite:{toy.write(tmp_path / 's.yaml', content)}")
 
 
@@ -145,3 +145,13 @@ def test_an_agent_trained_on_six_node_gets_the_same_returns_in_primaite(version_
     assert len(set(ours["returns"])) > 1
     for key in ("returns", "do_nothing_return", "action_shares"):
         assert theirs[key] == ours[key]
+
+
+def test_seeded_episodes_owe_nothing_to_earlier_ones_and_match_the_simulator(version_2, tmp_path):
+    settings = {"random_red_agent": True, "implicit_acl_rule": "ALLOW", "action_type": "NODE"}
+    observed = {"observation_space": {"components": [{"name": "NODE_LINK_TABLE"}]}}
+    training = toy.write(tmp_path / "t.yaml", settings | observed)
+    actions = np.random.default_rng(0).integers(31, size=(2, 256)) * (np.arange(256) % 40 == 15)
+    with closing(make("primaite:six-node", training_config=training)) as env:
+        first, again = record(env, actions), record(env, actions)
+    assert first == again == record(make("six-node", training_config=training), actions)
