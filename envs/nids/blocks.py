@@ -13,6 +13,7 @@ BLOCK_BYTES = 4 * 2**20
 MAX_LINE_BYTES = 128 * 2**10
 
 _LF, _CR = b"\n\r"
+_PIECE = 2**17  # masks this small stay in the cache, and need no fresh pages from the system
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Block:
     def is_regular(self, width: int, separator: str, quote: str) -> bool:
         """Whether every line has exactly `width` cells. Polars pads short lines, and can overlook long ones."""
         codes = np.frombuffer(self.content, np.uint8)
-        separators = codes == ord(separator)
+        separators = _bits(codes, separator)
         if quote.encode() in self.content:
             is_quote = codes == ord(quote)
             quoted = np.logical_xor.accumulate(is_quote)
@@ -54,15 +55,20 @@ class Block:
             outside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
             if not np.isin(outside, (ord(separator), ord(quote), _LF, _CR)).all():
                 return False
-            separators &= ~quoted
+            separators &= ~np.packbits(quoted, bitorder="little")
         return np.array_equal(_count_before(separators, self.ends), (width - 1) * np.arange(1, len(self.ends) + 1))
 
 
-def _count_before(flags: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """`np.cumsum(flags)` just before each offset, computed 64 flags at a time."""
-    packed = np.packbits(flags, bitorder="little")
-    words = np.pad(packed, (0, -len(packed) % 8)).view("<u8")
-    totals = np.cumsum(np.bitwise_count(words), dtype=np.int64)
+def _bits(codes: np.ndarray, character: str) -> np.ndarray:
+    """One bit for each byte, set where the byte is this character."""
+    pieces = (codes[start : start + _PIECE] for start in range(0, len(codes), _PIECE))
+    return np.concatenate([np.packbits(piece == ord(character), bitorder="little") for piece in pieces])
+
+
+def _count_before(bits: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """How many bits are set before each offset, counted 64 at a time."""
+    words = np.pad(bits, (0, -len(bits) % 8)).view("<u8")
+    totals = np.cumsum(np.bitwise_count(words), dtype=np.int32)
     return totals[offsets >> 6] - np.bitwise_count(words[offsets >> 6] >> (offsets & 63).astype(np.uint64))
 
 
@@ -103,17 +109,20 @@ def _last_line_end(chunk: bytes, before: bytes) -> int:
 def _checked_block(content: bytes, first_line: int, name: str) -> Block:
     if not content.endswith(b"\n"):
         content += b"\n"
-    if b"\r" in content:
-        codes = np.frombuffer(content, np.uint8)
-        if (codes[np.flatnonzero(codes == _CR) + 1] != _LF).any():
-            content = content.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if (nul := content.find(b"\0")) >= 0:
-        line = first_line + content.count(b"\n", 0, nul)
+    codes = np.frombuffer(content, np.uint8)
+    starts = range(0, len(codes), _PIECE)
+    offsets = np.concatenate([start + np.flatnonzero(codes[start : start + _PIECE] <= _CR) for start in starts])
+    controls = codes[offsets]
+    if (codes[offsets[controls == _CR] + 1] != _LF).any():
+        content = content.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return _checked_block(content, first_line, name)
+    if not controls.all():
+        line = first_line + content.count(b"\n", 0, content.index(b"\0"))
         raise InputError(
             f"{name}, line {line}: not UTF-8 text (it holds a NUL byte). "
             "Save it as UTF-8 CSV, ARFF or Parquet; gzip and zip are the archives that can be read."
         )
-    ends = np.flatnonzero(np.frombuffer(content, np.uint8) == _LF)
+    ends = offsets[controls == _LF]
     if (too_long := np.diff(ends, prepend=-1) > MAX_LINE_BYTES).any():
         line = first_line + int(too_long.argmax())
         raise InputError(f"{name}, line {line}: the line is longer than the limit of {MAX_LINE_BYTES >> 10} KiB.")

@@ -137,7 +137,7 @@ class Selector:
             needed_by = f"the first table ({self._first_place}) has" if self._infers else "the model needs"
             raise InputError(f"{place}: missing {_listed(missing)}, which {needed_by}.")
         positions = {name: position_of(name) for name in self._kinds}
-        if self._labelled and label in positions.values():
+        if self._labelled and label is not None and label in positions.values():
             raise InputError(f"{place}: {header[label]!r:.60} is a feature, so it cannot be the label.")
 
         numbers = (sample(positions[name], 100) for name, kind in self._kinds.items() if kind == "number")

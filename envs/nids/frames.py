@@ -1,6 +1,7 @@
 """Tables that already have types: data frames in memory, and Parquet files."""
 
 from collections.abc import Iterator, Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from .columns import Cells, Selection, Selector, check_width
 from .names import kdd_header
 from .sources import check_expansion
 
-CELLS_PER_BATCH = 2**21
+CELLS_PER_BATCH = 2**20
+_BATCHES_PER_READ = 24
 _SAMPLE_ROWS = 10_000
 
 
@@ -69,14 +71,20 @@ def parquet_cells(path: Path, name: str, selector: Selector) -> Iterator[tuple[C
             return
         head = table.head(min(_SAMPLE_ROWS, CELLS_PER_BATCH // len(header))).collect()
         selection = _select(selector, header, head.get_columns(), name)
-        positions, done = selection.all_positions, 0
-        for batch in table.select(pl.nth(positions)).collect_batches(chunk_size=CELLS_PER_BATCH // len(positions)):
+        positions = selection.all_positions
+        for start, batch in _batches(table.select(pl.nth(positions)), n_rows, CELLS_PER_BATCH // len(positions)):
             columns = dict(zip(positions, batch.get_columns(), strict=True))
-            cells = Cells(selection, columns, lambda row, start=done: f"{name}, row {start + row + 1}")
-            done += batch.height
-            yield cells, done / n_rows
+            cells = Cells(selection, columns, lambda row, start=start: f"{name}, row {start + row + 1}")
+            yield cells, (start + batch.height) / n_rows
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"{name}: damaged Parquet file ({str(error).partition(chr(10))[0]!r:.200}).") from error
+
+
+def _batches(table: pl.LazyFrame, n_rows: int, batch_rows: int) -> Iterator[tuple[int, pl.DataFrame]]:
+    """Each batch with its first row. Polars' own streaming holds several whole row groups, which can be gigabytes."""
+    for start in range(0, n_rows, _BATCHES_PER_READ * batch_rows):
+        window = table.slice(start, _BATCHES_PER_READ * batch_rows).collect()
+        yield from zip(count(start, batch_rows), window.iter_slices(batch_rows))
 
 
 def _select(selector: Selector, header: list[str], series: list[pl.Series], place: str) -> Selection:

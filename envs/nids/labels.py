@@ -15,7 +15,9 @@ MAX_LABELS = 1000
 
 _BENIGN = ("benign", "normal", "0", "false")
 _NO_LABEL = re.compile(r"no.?label|unlabell?ed|need.?manual.?label")
-_SOUNDS_BENIGN = re.compile(r"benign|(?<!ab)normal|legit|^(background|clean|good|ok|safe)$|^no[nt]?([-_ ]|$|att|mal)")
+_SOUNDS_BENIGN = re.compile(
+    r"benign|(?<!ab)normal|legit|free$|^(background|clean|good|ok|safe)$|^no[nt]?([-_ ]|$|att|mal)"
+)
 _KNOWN_ATTACK = re.compile(
     r"""^(1|true)$ | attack|anomal|abnormal|malicious|malware|intrusion|exploit
       | dos|bot|brute|patator|scan|infilt|injection|xss|heartbleed                       # the CIC data sets

@@ -1,6 +1,5 @@
 """Flow files as a stream of typed batches."""
 
-import shutil
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -116,5 +115,5 @@ def _packed_parquet_cells(source: Source, selector: Selector) -> Iterator[Cells]
     with tempfile.TemporaryDirectory(prefix="qblue-") as folder:
         unpacked = Path(folder, "flows.parquet")
         with unpacked.open("wb") as file:
-            shutil.copyfileobj(source, file)
+            file.writelines(iter(lambda: source.read(2**20), b""))
         yield from (cells for cells, _ in parquet_cells(unpacked, source.name, selector))

@@ -27,7 +27,7 @@ _N_FACTORS = 6
 
 
 def write_synthetic_flows(path: str | os.PathLike[str], rows: int, seed: int = 0) -> Path:
-    """Writes a labelled CSV with the 80 columns of CSE-CIC-IDS2018, in constant memory.
+    """Writes a labelled CSV with the 80 columns of CSE-CIC-IDS2018, in constant memory, replacing `path`.
 
     Lines are about as long as the real ones, 17% of the flows are attacks, and a few rates are infinite or NaN. Every
     seed draws from the same distribution, so a model trained on one file can be tested on another. The values are not
