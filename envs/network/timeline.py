@@ -76,7 +76,7 @@ def _draw(scenario: Scenario, episode: Episode, title: str) -> Figure:
         (_blue_rows(episode), {"idle": "#ffffff", "played": BLUE}, "Blue's actions", MAX_BLUE_ROWS),
     ]
     heights = [0.17 * max(min(len(rows), limit), 1) for rows, _, _, limit in panels] + [0.5, 0.9]
-    figure = Figure(figsize=(10, sum(heights) + 2.3), layout="constrained")
+    figure = Figure(figsize=(11, sum(heights) + 2.3), layout="constrained")
     *bands, lost, reward = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     for axes, panel in zip(bands, panels, strict=True):
         _draw_rows(axes, *panel)
@@ -105,8 +105,9 @@ def _draw_rows(axes: Axes, rows: Rows, colours: dict[str, str], title: str, limi
     axes.imshow(image, palette, vmin=0, vmax=len(colours) - 1, aspect="auto", interpolation="none", extent=extent)
     axes.hlines(np.arange(1, len(image)) - 0.5, *extent[:2], color="white", linewidth=1.5)
     if len(colours) > 2:
-        key = [Patch(color=colour, label=name) for name, colour in colours.items() if colour != "#ffffff"]
-        axes.legend(handles=key, loc="lower right", bbox_to_anchor=(1, 1), ncols=len(key), frameon=False, borderpad=0)
+        used = [item for code, item in enumerate(colours.items()) if code in image and item[1] != "#ffffff"]
+        key = [Patch(color=colour, label=name) for name, colour in used]
+        axes.legend(handles=key, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, borderpad=0, handlelength=1)
 
 
 def _node_rows(scenario: Scenario, episode: Episode) -> Rows:

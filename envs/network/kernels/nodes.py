@@ -27,13 +27,13 @@ def advance(w: Worlds, step: int, chosen: np.ndarray, rewards: np.ndarray) -> bo
 
 @helper
 def restore_nodes(w: Worlds, initial: np.ndarray) -> None:
-    """Asks each part to take its initial state, as PrimAITE does. `_set` may decline, which leaves the old state."""
+    """Asks each part to take its initial state, as PrimAITE does. One that declines keeps the old state."""
     for world in range(len(w.states)):
         for node in range(len(initial)):
             _set(w, world, node, c.HARDWARE, initial[node, c.HARDWARE])
             for part in range(initial.shape[1]):
                 if part != c.HARDWARE and part != c.FILES_SEEN:
-                    _set(w, world, node, part, initial[node, part])
+                    _set_unless_patching(w, world, node, part, initial[node, part])
 
 
 @helper
@@ -41,13 +41,18 @@ def _set(w: Worlds, world: int, node: int, part: int, state: int) -> None:
     parts = w.states[world, node]
     if part != c.HARDWARE and (parts[part] == 0 or parts[c.HARDWARE] == c.OFF):
         return
-    if part >= c.SERVICE and state == c.COMPROMISED and parts[part] == c.PATCHING:
-        return
     parts[part] = state
     if part != c.HARDWARE or not w.setup[0].compat:  # PrimAITE times only the resets that Blue orders
         w.timers[world, node, part] = w.setup[0].durations[min(part, c.SERVICE), state]
     if part == c.FILES and state != c.CORRUPT and state != c.DESTROYED:  # damage stays unseen until a scan
         parts[c.FILES_SEEN] = state
+
+
+@helper
+def _set_unless_patching(w: Worlds, world: int, node: int, part: int, state: int) -> None:
+    """A service that is being patched cannot be compromised, except by a green change."""
+    if part < c.SERVICE or state != c.COMPROMISED or w.states[world, node, part] != c.PATCHING:
+        _set(w, world, node, part, state)
 
 
 @helper
@@ -118,7 +123,7 @@ def _run_red_changes(w: Worlds, world: int, step: int) -> None:
         change = w.changes[world, index]
         change.happened = False
         if change.start <= step <= change.end and _is_triggered(w, world, change):
-            _set(w, world, change.node, change.part, change.state)
+            _set_unless_patching(w, world, change.node, change.part, change.state)
             change.happened = w.states[world, change.node, change.part] == change.state
 
 

@@ -16,20 +16,28 @@ def edit_firewall(w: Worlds, firewall: np.ndarray, action: np.ndarray) -> None:
         return
     rule = (np.int32(action[1] + 1), source, destination, action[4], action[5])
     compat, slots, position = w.setup[0].compat, len(firewall) - 1, action[6]
-    if action[0] == c.REMOVE_RULE or not compat:  # adding a rule again moves it
-        for slot in range(slots):
-            if holds(firewall[slot], rule):
-                firewall[slot, 0] = c.EMPTY
-    if action[0] == c.ADD_RULE:
-        free = position
-        while free < slots and firewall[free, 0] != c.EMPTY:
-            free += 1
-        if free == slots or (compat and free != position):
-            return
-        for column in range(5):
-            for slot in range(free, position, -1):
-                firewall[slot, column] = firewall[slot - 1, column]
-            firewall[position, column] = rule[column]
+    if action[0] == c.REMOVE_RULE:
+        _remove(firewall, rule)
+        return
+    # PrimAITE needs the slot to be free. Otherwise the rules in the way move down, and an equal rule gives way.
+    free = position
+    while free < slots and firewall[free, 0] != c.EMPTY and (compat or not holds(firewall[free], rule)):
+        free += 1
+    if free == slots or (compat and free != position):
+        return
+    if not compat:
+        _remove(firewall, rule)
+    for column in range(5):
+        for slot in range(free, position, -1):
+            firewall[slot, column] = firewall[slot - 1, column]
+        firewall[position, column] = rule[column]
+
+
+@helper
+def _remove(firewall: np.ndarray, rule: Any) -> None:
+    for slot in range(len(firewall) - 1):
+        if holds(firewall[slot], rule):
+            firewall[slot, 0] = c.EMPTY
 
 
 @helper
