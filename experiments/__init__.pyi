@@ -8,3 +8,4 @@ from .study.settings import StudySettings as StudySettings
 from .study.settings import TuneSettings as TuneSettings
 from .study.tuning import Tuning as Tuning
 from .study.tuning import tune as tune
+from .doctor import diagnose as diagnose

@@ -154,7 +154,7 @@ def _beats(agent: AgentRuns, do_nothing: np.ndarray, alpha: float) -> bool:
     floors = np.resize(do_nothing, max(len(do_nothing), 2))
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # constant returns are normal here
         tests = [stats.ttest_ind(sample, floors, equal_var=False, alternative="greater") for sample in samples]
-    return all(p < alpha for _, p in tests)
+    return all(test.pvalue < alpha for test in tests)  # pyright: ignore[reportAttributeAccessIssue]
 
 
 def _pairs(names: list[tuple[str, str]], medians: dict[str, _Statistic], finals: dict[str, _Statistic]) -> list[Pair]:

@@ -78,16 +78,19 @@ def _comparable(runs: dict[str, list[Record]], settings: ReportSettings) -> dict
         raise InputError(f"There are {len(runs)} agents, and the limit is {MAX_AGENTS}. Group files as NAME=FOLDER.")
     environments = {}
     for agent, records in runs.items():
-        ours = [(run.name, run.settings) for run in records if run.settings]
+        ours = [(run, run.settings) for run in records if run.settings]
         if len({own.seed for _, own in ours}) < len(ours):
             raise InputError(f"Two runs of {agent} have the same seed, so they are not independent.")
-        for name, own in ours:
-            environments[str(environment(own))] = f"{agent}/{name}"
+        for run, own in ours:
+            environments.setdefault(f"{environment(own)}{run.input_checksums}", f"{agent}/{run.name} on {own.env}")
             if conflicts := own.conflicts_with(ours[0][1].model_copy(update={"seed": own.seed})):
-                raise InputError(f"{agent}/{name} is another experiment than {ours[0][0]}: its {conflicts[0]}.")
+                raise InputError(f"{agent}/{run.name} is not a repeat of {ours[0][0].name}: its {conflicts[0]}.")
     if len(environments) > 1 and settings.target is None:
-        differing = " and ".join(f"{run} has {env}" for env, run in list(environments.items())[:2])
-        raise InputError(f"Runs from different environments share no target, so give --target: {differing}.")
+        one, other, *_ = environments.values()
+        raise InputError(
+            f"{one} and {other} come from different environments or scenario files, which share no target. "
+            "Give --target to compare them anyway."
+        )
     if not settings.episode_steps and len({run.per_step for records in runs.values() for run in records}) > 1:
         raise InputError("PrimAITE's files hold rewards per step, and the others returns. Give --episode-steps.")
 

@@ -5,6 +5,8 @@ import io
 import itertools
 import math
 import re
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from ...envs.errors import InputError
 MAX_BYTES = 64 * 2**20
 MAX_TITLE_LINES = 30
 
+_LARGEST = 1e100  # whose sums and squares are still finite
 _PER_STEP = "average reward"
 _REWARD_COLUMNS = ("r", "reward", "return", _PER_STEP)
 _T_START = re.compile(r't_start"*: ?(\d+(?:\.\d+)?)')
@@ -52,14 +55,13 @@ def read_curve_file(path: Path) -> CurveFile:
         title, header, delimiter = _find_header(path, text)
         reward = next(name for name in _REWARD_COLUMNS if name in header)
         names = [reward, *(name for name in ("episode", "t", "seconds") if name in header)]
-        lines, cells = _read_cells(path, text, header, names, delimiter, len(title) + 1)
+        lines, columns = _read_columns(path, text, header, names, delimiter, len(title) + 1)
     except csv.Error as error:
         raise InputError(f"{path} is not readable as CSV: {error}.") from error
-    columns = {name: _numbers(path, name, cells[name], lines, delimiter) for name in names}
 
     order = np.argsort(columns.get("episode", lines), kind="stable")
     if "episode" in columns:
-        _check_numbering(path, columns["episode"][order], np.take(lines, order))
+        _check_numbering(path, columns["episode"][order], lines[order])
     ended = np.cumsum(columns["seconds"][order]) if "seconds" in columns else columns.get("t")
     started = _T_START.search("".join(title))
     return CurveFile(columns[reward][order], reward == _PER_STEP, ended, float(started[1]) if started else None)
@@ -86,24 +88,29 @@ def _find_header(path: Path, text: io.StringIO) -> tuple[list[str], list[str], s
     )
 
 
-def _read_cells(
+def _read_columns(
     path: Path, text: io.StringIO, header: list[str], names: list[str], delimiter: str, header_line: int
-) -> tuple[list[int], dict[str, tuple[str, ...]]]:
-    """The line number of each row that is not empty, and those rows' cells in the named columns."""
-    positions = [header.index(name) for name in names]
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The line number of each row that is not empty, and those rows' values in the named columns."""
+    positions, body = [header.index(name) for name in names], text.readlines()
+    with suppress(ValueError), warnings.catch_warnings(action="ignore"):  # a clean file is read ten times faster
+        table = np.loadtxt(body, delimiter=delimiter, comments=None, ndmin=2)
+        if table.shape == (len(body), len(header)) and (abs(table) < _LARGEST).all():
+            return header_line + 1 + np.arange(len(body)), dict(zip(names, table.T[positions], strict=True))
     lines, rows = [], []
-    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
     for row in reader:
         if not "".join(row).strip():
             continue
         lines.append(header_line + reader.line_num)
         if len(row) <= max(positions) or "".join(row[len(header) :]).strip():
             raise InputError(f"{path}, line {lines[-1]}: expected {len(header)} values, not {len(row)}.")
-        rows.append([row[position] for position in positions])
-    return lines, dict(zip(names, zip(*rows, strict=True) if rows else [()] * len(names), strict=True))
+        rows.append(row)
+    cells = {name: [row[position] for row in rows] for name, position in zip(names, positions, strict=True)}
+    return np.array(lines), {name: _numbers(path, name, cells[name], lines, delimiter) for name in names}
 
 
-def _numbers(path: Path, name: str, cells: tuple[str, ...], lines: list[int], delimiter: str) -> np.ndarray:
+def _numbers(path: Path, name: str, cells: list[str], lines: list[int], delimiter: str) -> np.ndarray:
     # A comma is a decimal mark unless it could be grouping thousands.
     with_comma = [(line, cell.strip()) for line, cell in zip(lines, cells, strict=True) if "," in cell]
     if with_comma and (
@@ -117,7 +124,7 @@ def _numbers(path: Path, name: str, cells: tuple[str, ...], lines: list[int], de
             values.append(float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")))
         except ValueError:
             values.append(math.nan)
-        if not abs(values[-1]) < 1e100:
+        if not abs(values[-1]) < _LARGEST:
             raise InputError(f"{path}, line {line}: {name} must be a finite number, not {cell!r:.40}.")
     return np.array(values)
 

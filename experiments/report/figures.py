@@ -16,7 +16,7 @@ from ..plateau import Estimate, final_level, interquartile_mean, trailing_mean
 from ..plateau.estimates import MIN_SEEDS, censored_sample, percentile_tail
 from .sources import Record
 from .summary import Report
-from .tables import shown
+from .tables import episodes_shown, shown
 
 _MAX_POINTS = 200
 _INK = "#1C2024"
@@ -33,7 +33,9 @@ def learning_curves(report: Report) -> Figure:
     for agent, style in _styles(report).items():
         episodes, middle, band = _band(report.runs[agent])
         if band is not None:
-            axes.fill_between(episodes, *band, color=style["color"], alpha=0.18, linewidth=0)
+            axes.fill_between(
+                episodes, *band, color=style["color"], alpha=min(0.18, 0.8 / len(report.runs)), linewidth=0
+            )
         (lines[agent],) = axes.plot(episodes, middle, linewidth=1.4, **style)
     entries = list(lines.items())
     for name, level, dashes in (
@@ -67,7 +69,9 @@ def plateau_bars(report: Report) -> Figure:
     axes.set(xlim=(0, edge), xlabel=f"Median episodes to plateau, as a percentage of {label(baseline)}'s")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     values = axes.secondary_yaxis("right")
-    values.set_yticks(range(len(ratios)), [shown(ratio, 2, percent=True) for ratio in ratios.values()])
+    texts = [shown(ratio, 2, percent=True) for ratio in ratios.values()]
+    texts[0] += f" ({episodes_shown(report.analysis.agents[baseline].median_episodes).partition(' [')[0]} episodes)"
+    values.set_yticks(range(len(ratios)), texts)
     values.tick_params(length=0, pad=8)
     values.spines["right"].set_visible(False)
     return figure
@@ -115,12 +119,12 @@ def returns_and_times(report: Report) -> Figure:
             spread = np.linspace(-0.25, 0.25, len(values) + 2)[1:-1]
             axes.plot(values, row + spread, "o", markersize=3.5, markeredgewidth=0, alpha=0.6, color=style["color"])
             summary = report.analysis.agents[agent].final_return if axes is all_axes[0] else Estimate(np.median(values))
-            axes.plot(summary.value, row, "D", markersize=4, color=_INK)
+            axes.plot(summary.value or 0, row, "D", markersize=4, color=_INK)
             if summary.interval and None not in summary.interval:
                 _whisker(axes, row, summary.interval, ("|", "|"))
         emulated = title.startswith("QPU") and any(report.sampler(agent) == "emulator" for agent in finished)
         axes.set_xlabel(f"{title}\n(emulator: not a real QPU)" if emulated else title)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         if axes is not all_axes[0]:
             axes.set_xlim(0, 1.08 * axes.dataLim.xmax or 1)
     return figure

@@ -28,6 +28,7 @@ class Record(Curve):
         per_step: `returns` are PrimAITE's averages per step.
         n_files: How many Monitor files of parallel environments were merged into it.
         settings: None for a curve from elsewhere.
+        input_checksums: Of its scenario's files.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Record(Curve):
     n_files: int = 1
     qpu_seconds: float = 0.0
     settings: RunSettings | None = None
+    input_checksums: object = None
     error: str | None = None
 
     @property
@@ -85,6 +87,7 @@ def read_run(folder: Path, name: str) -> Record:
         elapsed=np.cumsum(run.seconds),
         qpu_seconds=run.qpu_seconds,
         settings=run.settings,
+        input_checksums=run.info.get("input_checksums") or None,
     )
 
 

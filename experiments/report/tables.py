@@ -18,7 +18,7 @@ def agent_table(report: Report) -> Table:
             [
                 f"{agent} ({summary['sampler']})" if summary["sampler"] else agent,
                 f"{'-' if summary['plateaued'] is None else summary['plateaued']} of {summary['seeds']}",
-                shown(result.median_episodes, 1).replace(".0", ""),
+                episodes_shown(result.median_episodes),
                 shown(result.final_return, _decimals(report)),
                 _seconds(summary["seconds"]),
                 _seconds(summary["qpu_seconds"]),
@@ -74,6 +74,10 @@ def shown(estimate: Estimate, decimals: int, *, percent: bool = False) -> str:
         return point
     low, high = ("open" if limit is None else number(limit) for limit in estimate.interval)
     return f"{point} [{low}, {high}]"
+
+
+def episodes_shown(median: Estimate) -> str:
+    return shown(median, 1).replace(".0", "")
 
 
 def _decimals(report: Report) -> int:

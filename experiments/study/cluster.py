@@ -9,8 +9,9 @@ from typing import Any
 
 from ...agents.blue.run import CHECKPOINT, EPISODES, EVENTS, INFO
 from ...agents.storage import sole_writer, write_file
+from ...envs import network
 from ...envs.errors import InputError, RunError
-from .inputs import input_paths
+from ...envs.settings import fold
 from .worker import Progress, WorkerPool
 
 try:
@@ -84,10 +85,23 @@ def _release_idle() -> None:
         pool.release_idle()
 
 
+def _input_paths(settings: Mapping[str, Any]) -> dict[str, Path]:
+    """The files and folders on this machine that a run's settings name, by setting."""
+    env = settings["env"]
+    kind, _, name = env.partition(":")
+    named = {
+        "env": None if fold(env) in map(fold, network.BUILT_IN) else name.strip() if fold(kind) == "primaite" else env,
+        "training_config": settings["training_config"],
+        "init_from": settings["init_from"],
+        "sampler_options": settings["sampler_options"].get("solver"),
+    }
+    return {key: Path(path) for key, path in named.items() if path and isinstance(path, str) and Path(path).exists()}
+
+
 def _inputs(settings: Mapping[str, Any]) -> tuple[Files, dict[str, Any]]:
     """The files that `settings` name, and the settings that point to their copies instead."""
     files, moved = {}, {}
-    for name, path in input_paths(settings).items():
+    for name, path in _input_paths(settings).items():
         copy = Path("inputs", name, path.resolve().name)
         for file in filter(Path.is_file, [path, *path.rglob("[!.]*")]):
             files[(copy / file.relative_to(path)).as_posix()] = file.read_bytes()

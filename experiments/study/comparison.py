@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ...agents import Run
 from ...agents.blue.run import INFO, LEDGER
 from ...agents.blue.settings import FLOORS
 from ...agents.storage import sole_writer
@@ -18,12 +17,13 @@ from .folder import (
     StudyFile,
     agent_name,
     check_may_write,
+    check_same_scenario,
     do_nothing_settings,
     environment,
     remove_runs,
     run_path,
+    stored_runs,
 )
-from .inputs import scenario_checksums
 from .jobs import Job, check_plan, is_done, open_runner
 from .settings import MAX_RUNS, StudySettings
 
@@ -49,14 +49,13 @@ def compare(
     """
     out = Path(out)
     with sole_writer(out):
-        has_runs = any(out.glob(f"{_EVERY_RUN}/{INFO}"))
-        check_may_write(out, has_runs or any(map(Path.exists, report_files(out))), resume=resume, force=force)
+        results = [*out.glob(f"{_EVERY_RUN}/{INFO}"), out / DO_NOTHING / INFO, *report_files(out)]
+        check_may_write(out, any(map(Path.exists, results)), resume=resume, force=force)
         stored = StudyFile.read(out) if resume else StudyFile()
         settings = _carried_on(settings, stored)
         jobs = _jobs(settings)
         if resume:
             _check_stored_runs(settings, out)
-        stored.checksums = scenario_checksums(settings.shared, stored.checksums if has_runs else {})
         _check_baseline(settings, out if resume else None)
         check_plan(settings)
         n_missing = sum(not (resume and is_done(out, job)) for job in jobs)
@@ -64,8 +63,6 @@ def compare(
         with open_runner(settings, out, n_missing) as runner:
             if force:  # only now, when the new study is known to be able to start
                 _remove_study(out)
-            elif not has_runs:
-                remove_runs(out, DO_NOTHING)
             stored.agents = list(dict.fromkeys([*stored.agents, *settings.names]))
             stored.report = settings.model_dump(include={"target", "do_nothing", "baseline"}, exclude_none=True)
             stored.settings = {k: v for k, v in settings.flat().items() if k not in ("agents", "workers", "cluster")}
@@ -106,15 +103,13 @@ def _jobs(settings: StudySettings) -> list[Job]:
 def _check_stored_runs(settings: StudySettings, out: Path) -> None:
     """Runs that are already there, however they came, must be the ones that these settings would train."""
     planned = {name: settings.run_settings(name) for name in settings.names}
-    for info in sorted(out.glob(f"{_EVERY_RUN}/{INFO}")):
-        try:
-            found = Run(info.parent).settings
-        except InputError:
-            continue  # reported as a failed run
-        wanted = planned.get(agent_name(info.parent.parent)) or found.with_changes(**environment(settings.shared))
-        seed = info.parent.name.removeprefix("seed-")
-        if conflicts := found.conflicts_with(wanted.with_changes(seed=seed if seed.isdecimal() else found.seed)):
-            raise InputError(f"{info.parent} does not belong to this study: its {'; its '.join(conflicts)}.")
+    for run in stored_runs(out, _EVERY_RUN):
+        wanted = planned.get(agent_name(run.path.parent)) or run.settings.with_changes(**environment(settings.shared))
+        seed = run.path.name.removeprefix("seed-")
+        wanted = wanted.with_changes(seed=seed if seed.isdecimal() else run.settings.seed)
+        if conflicts := run.settings.conflicts_with(wanted):
+            raise InputError(f"{run.path} does not belong to this study: its {'; its '.join(conflicts)}.")
+        check_same_scenario(run, wanted)
 
 
 def _check_baseline(settings: StudySettings, out: Path | None) -> None:

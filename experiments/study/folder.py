@@ -1,6 +1,7 @@
 """What a study's folder holds, and how names become paths."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -9,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from pydantic import TypeAdapter, ValidationError
 
-from ...agents.blue.run import remove_run
+from ...agents.blue.run import INFO, Run, input_checksums, remove_run
 from ...agents.blue.settings import RunSettings
 from ...agents.storage import LOCK_NAME, read_json, sole_writer, write_json
 from ...envs.errors import InputError
@@ -52,6 +53,20 @@ def check_may_write(out: Path, occupied: bool, *, resume: bool, force: bool) -> 
         raise InputError(f"{out} already holds results. Add --resume to carry on, or --force to replace them.")
 
 
+def stored_runs(root: Path, pattern: str) -> Iterator[Run]:
+    """The runs that match and can be opened. The others are reported when they are trained or read."""
+    for info in sorted(root.glob(f"{pattern}/{INFO}")):
+        with suppress(InputError):
+            yield Run(info.parent)
+
+
+def check_same_scenario(run: Run, settings: RunSettings) -> None:
+    """Refuses a scenario file that was edited after `run`, since old and new runs would not compare."""
+    for name, checksum in input_checksums(settings).items():
+        if run.info.get("input_checksums", {}).get(name, checksum) != checksum:
+            raise InputError(f"{getattr(settings, name)} has changed since {run.path}. Restore it, or change --out.")
+
+
 def remove_runs(root: Path, pattern: str) -> None:
     """Removes the runs that match, and the folders that this leaves empty. Other files stay."""
     for run in filter(Path.is_dir, list(root.glob(pattern))):
@@ -83,14 +98,12 @@ class StudyFile:
     Attributes:
         report: The `ReportSettings` that `qblue report` starts from.
         settings: What `--resume` carries on with.
-        checksums: Of the scenario's files, by path.
         failures: Why a run failed, by its `run_path`.
     """
 
     agents: list[str] = field(default_factory=list)
     report: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
-    checksums: dict[str, str] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
     @classmethod

@@ -40,7 +40,7 @@ class Plan(Settings):
     first_seed: int = Field(default=0, ge=0, le=2**32 - MAX_RUNS)
     workers: int | None = Field(default=None, ge=1, le=4096)
     cluster: str | None = None
-    shared: RunSettings = RunSettings()
+    shared: RunSettings = RunSettings.parse({})
 
     @model_validator(mode="before")
     @classmethod

@@ -14,14 +14,22 @@ from ...agents.blue.run import LEDGER
 from ...agents.storage import sole_writer, write_file
 from ...envs.errors import InputError, RunError
 from ..plateau import final_level
-from .folder import check_may_write, folder_name, read_stored, remove_runs, write_stored
-from .inputs import scenario_checksums
+from .folder import (
+    check_may_write,
+    check_same_scenario,
+    folder_name,
+    read_stored,
+    remove_runs,
+    stored_runs,
+    write_stored,
+)
 from .jobs import Job, Runner, check_plan, open_runner
 from .search import Search, Trial
 from .settings import UNTUNED, TuneSettings
 
 STATE, BEST = "tune.json", "best.yaml"
 
+_EVERY_RUN = "trials/*/trial-*/seed-*"
 _NOT_TUNED = {"episodes", "qpu_budget", "threads", "device", "checkpoint_every", "primaite_python", "primaite_logs"}
 
 
@@ -30,7 +38,6 @@ class Tuning:
     """tune.json: the settings of a search, and each agent's trials."""
 
     settings: dict[str, Any] = field(default_factory=dict)
-    checksums: dict[str, str] = field(default_factory=dict)
     trials: dict[str, list[Trial]] = field(default_factory=dict)
 
     @property
@@ -64,12 +71,13 @@ def tune(
         if untuned := [name for name in settings.names if settings.run_settings(name).agent in UNTUNED]:
             raise InputError(f"{untuned[0]} is never tuned. `mlp` is the tunable agent with the same network.")
         searches = {name: Search(settings.run_settings(name), settings.search) for name in settings.names}
-        state.checksums = scenario_checksums(settings.shared, state.checksums)
+        for run in stored_runs(out, _EVERY_RUN) if resume else ():
+            check_same_scenario(run, settings.shared)
         check_plan(settings)
 
         with open_runner(settings, out, len(searches) * settings.trials * settings.seeds) as runner:
             if force:
-                remove_runs(out, "trials/*/trial-*/seed-*")
+                remove_runs(out, _EVERY_RUN)
                 for name in (BEST, LEDGER):
                     (out / name).unlink(missing_ok=True)
             state.settings = {key: value for key, value in settings.flat().items() if key not in ("workers", "cluster")}

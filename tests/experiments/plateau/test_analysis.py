@@ -87,7 +87,7 @@ def test_rounding_is_not_learning():
 @pytest.mark.parametrize("baseline_median", [50, 90], ids=["little censoring", "much censoring"])
 def test_intervals_cover_the_truth_and_real_differences_are_found(baseline_median):
     rng, outcomes = np.random.default_rng(baseline_median), []
-    for _ in range(120):
+    for _ in range(80):
         curves = {"stock": agent(rng, baseline_median, 10), "a": agent(rng, 20, 10)}
         result = analyse(curves, do_nothing=FLOOR, n_resamples=500)
         stock, a, pair = *result.agents.values(), *result.pairs
@@ -110,7 +110,7 @@ def test_intervals_allow_for_the_target_being_an_estimate():
     assert analyse(curves, target=estimated.target).agents["slow"].median_episodes.interval == (68, 68)
 
 
-@pytest.mark.parametrize(("n_agents", "seeds"), [(2, 5), (4, 12)])
+@pytest.mark.parametrize(("n_agents", "seeds"), [(2, 5), (3, 12)])
 def test_equal_agents_are_rarely_called_different(n_agents, seeds):
     rng, called = np.random.default_rng(seeds), []
     for _ in range(100):

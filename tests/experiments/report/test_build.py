@@ -146,3 +146,13 @@ def test_a_newer_or_damaged_study_file_is_refused(tmp_path, content, cause):
     (tmp_path / "study.json").write_text(content)
     with pytest.raises(InputError, match=cause):
         build_report(tmp_path)
+
+
+def test_a_study_whose_runs_all_stopped_at_once_still_has_a_report(tmp_path):
+    study = shutil.copytree(STORED_STUDY, tmp_path / "study")
+    for run in study.glob("runs/*/*"):
+        (run / "episodes.csv").write_text("")
+    summary = build_report(study).summary()
+    assert len(summary["failures"]) == 4
+    assert [agent["censored"] for agent in summary["agents"].values()] == [2, 2]
+    assert "failed:" in (study / "report.html").read_text()

@@ -105,7 +105,7 @@ def test_an_environment_that_cannot_do_nothing_says_so(tiny):
     assert any("no action that does nothing" in note for note in report.notes())
 
 
-def test_all_runs_share_one_qpu_budget(tiny, monkeypatch, tmp_path):
+def test_all_runs_share_one_qpu_budget(tiny):
     emulated = tiny | {"agents": "dbm-value", "sampler": "emulator", "hidden": [2, 2], "n_reads": 2, "do_nothing": 0}
     study(emulated, seeds=1)
     spent = sum(json.loads(Path("study/qpu-ledger").read_text())["qpu_seconds"].values())
