@@ -144,15 +144,11 @@ def _print_plan(plan: "Plan", budget: float | None, size_option: str) -> None:
     verdict = "fit" if plan.fits else "do not fit"
     say(f"{plan.shape[0]}x{plan.shape[1]} units {verdict} on {plan.solver}.")
     if plan.sizes_that_fit:
-        separator = "x" if size_option == "--shape" else ","
-        say(
-            f"The largest model of these proportions that does: {size_option} {separator.join(map(str, plan.sizes_that_fit))}"
-        )
+        sizes = ("x" if size_option == "--shape" else ",").join(map(str, plan.sizes_that_fit))
+        say(f"The largest model of these proportions that does: {size_option} {sizes}")
     if plan.qpu_seconds is None or plan.calibration_seconds is None:
         return
-    say(
-        f"Qubits: {plan.qubits:,} a copy, in chains of {plan.mean_chain:.1f} on average and {plan.longest_chain} at most"
-    )
+    say(f"Qubits: {plan.qubits:,} a copy. Chains: {plan.mean_chain:.1f} on average, {plan.longest_chain} at most")
     say(f"Copies in one submission: {plan.copies}")
     rows = [("Calibration, if none is stored", "", f"{plan.calibration_seconds:,.2f}")]
     if plan.episodes:

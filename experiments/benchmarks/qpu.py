@@ -48,14 +48,14 @@ class _RecordedSampler(qpu.EmulatorSampler):
 class _InstantChild(dimod.Sampler, dimod.Structured):
     """What Ocean's composite needs of a QPU. Its chains are unbroken."""
 
-    def __init__(self, solver: qpu.Solver) -> None:
-        self._solver = solver
-        self._edges = list(map(tuple, solver.edges.tolist()))
+    nodelist: Any = None
+    edgelist: Any = None
+    parameters: Any = None
+    properties: Any = None
 
-    nodelist = property(lambda self: self._solver.qubits)  # pyright: ignore[reportAssignmentType]
-    edgelist = property(lambda self: self._edges)  # pyright: ignore[reportAssignmentType]
-    parameters = property(lambda self: {})  # pyright: ignore[reportAssignmentType]
-    properties = property(lambda self: {})  # pyright: ignore[reportAssignmentType]
+    def __init__(self, solver: qpu.Solver) -> None:
+        self.nodelist, self.edgelist = solver.qubits, list(map(tuple, solver.edges.tolist()))
+        self.parameters, self.properties = {}, {}
 
     def sample(self, bqm: Any, **parameters: Any) -> dimod.SampleSet:
         spins = np.ones((_READS, bqm.num_variables), np.int8), bqm.variables

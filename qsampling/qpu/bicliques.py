@@ -22,7 +22,7 @@ Chains = list[list[int]]  # the qubits of each unit of one copy
 class _Patch(NamedTuple):
     """One copy. Each side has shape (units, cells), and holds the qubit that covers each cell."""
 
-    sides: tuple[Ints, Ints]
+    sides: tuple[Ints, ...]
     far_corner: tuple[int, int]
     longest_chain: int
 
@@ -56,11 +56,10 @@ class _Grid:
 
     def patches(self, shape: Shape) -> Iterator[_Patch]:
         """The smallest patch at each corner that has one, in both orientations."""
-        n_lines = np.zeros((2, self.n_cells, self.n_cells), int)  # through each cell: direction, position, cell
-        np.add.at(n_lines, (slice(None), self.position), self.covering >= 0)
-        corners = np.argwhere(n_lines[0] * n_lines[1].T).tolist()
+        crossed = (self.position == np.arange(self.n_cells)[:, None]) @ (self.covering >= 0)  # in each direction
+        corners = np.argwhere(crossed[0] & crossed[1].T).tolist()
         for (x, y), turned in product(corners, {False, shape[0] != shape[1]}):
-            if lines := self._lines(x, y, shape[::-1] if turned else shape):
+            if lines := self._lines(x, y, (shape[1], shape[0]) if turned else shape):
                 (left, right), (top, bottom) = (self.position[chosen[[0, -1]]].tolist() for chosen in lines)
                 sides = self.covering[0, lines[0], top : bottom + 1], self.covering[1, lines[1], left : right + 1]
                 longest = max((side[:, 1:] != side[:, :-1]).sum(1).max() + 1 for side in sides)

@@ -133,7 +133,7 @@ def _strengths(wiring: Wiring, fixed: float | None) -> list[float]:
 
 
 def calibration_cost(wiring: Wiring, chain_strength: float | None) -> float:
-    """The most QPU seconds that calibration takes. It usually takes a third of that."""
+    """The most QPU seconds that calibration takes. It usually takes less than half of that."""
     return ROUNDS * len(_strengths(wiring, chain_strength)) * _round_seconds(wiring)
 
 

@@ -9,7 +9,7 @@ from ..problem import Problem
 from .errors import OutOfRange
 from .wiring import Wiring
 
-Doubles = NDArray[np.float64]
+Doubles = NDArray[np.floating]
 Bits = NDArray[np.bool_]
 
 # A unit whose field is always past this disobeys it once in nine million reads. A larger bias only uses up range.

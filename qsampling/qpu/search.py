@@ -48,7 +48,7 @@ def _print_embeddings(solver: Solver, shape: Shape, deadline: float, scratch: st
         return
     pairs = list(product(range(shape[0]), range(shape[0], sum(shape))))
     for run in range(_RUNS):
-        share = max(1, (deadline - time.time()) / (_RUNS - run + 0.5))
+        share = max(1, int((deadline - time.time()) / (_RUNS - run + 0.5)))
         printed(minorminer.find_embedding(pairs, solver.couplers, random_seed=run, timeout=share))
 
 

@@ -1,7 +1,6 @@
 """Models that need chains yet can be enumerated, and how far reads are from them."""
 
 import numpy as np
-
 from qblue.qsampling import Problem, exact_moments
 
 from ..machines import correlations_of

@@ -1,7 +1,6 @@
 from contextlib import ExitStack, closing
 
 import pytest
-
 from qblue.qsampling import make_sampler
 
 from .fake_service import serving

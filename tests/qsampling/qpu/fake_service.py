@@ -56,7 +56,7 @@ def describe(graph, graph_id):
 
 
 def thermal_spins(h, edges, j, n_reads, rng, sweeps=10):
-    """Swendsen-Wang samples at inverse temperature 1. Cluster moves turn strong chains over with ease."""
+    """Swendsen-Wang samples at inverse temperature 1. They mix well across strong chains, in small models."""
     size = n_reads * len(h)
     first, second = (edges.T[:, None] + len(h) * np.arange(n_reads)[:, None]).reshape(2, -1)
     h, j = np.tile(h, n_reads), np.tile(j, n_reads)

@@ -5,7 +5,6 @@ import pytest
 from dwave.cloud.solver import StructuredSolver
 from hypothesis import given
 from hypothesis import strategies as st
-
 from qblue.qsampling import SamplerError
 from qblue.qsampling.qpu import descriptions, fits, offline_solver
 

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from minorminer.utils import verify_embedding
-
 from qblue.qsampling.qpu import DoesNotFit, embed, embedding, fits, largest_fit, offline_solver
 from qblue.qsampling.qpu.bicliques import pack_bicliques
 from qblue.qsampling.qpu.descriptions import parse_description

@@ -4,13 +4,12 @@ import dimod
 import numpy as np
 import pytest
 from dwave.samplers import SimulatedAnnealingSampler
-from scipy.special import softmax
-
 from qblue.qsampling import Problem, SamplerError, make_sampler
 from qblue.qsampling.qpu import EmulatorSampler, OutOfRange, embed, offline_solver
 from qblue.qsampling.qpu.device import Answer
 from qblue.qsampling.qpu.emulator import Emulator
 from qblue.qsampling.qpu.program import Ising, Program
+from scipy.special import softmax
 
 from ..contract import SamplerContract
 from .accuracy import lively_problem, worst_error

@@ -8,7 +8,6 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-
 from qblue.qsampling import Problem, make_sampler
 
 from .accuracy import lively_problem, worst_error

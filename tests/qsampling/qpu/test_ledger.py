@@ -4,7 +4,6 @@ import signal
 from contextlib import suppress
 
 import pytest
-
 from qblue.qsampling import SamplerError
 from qblue.qsampling.qpu import BudgetSpent, EmulatorSampler, Ledger
 from qblue.qsampling.qpu.emulator import Emulator

@@ -7,7 +7,6 @@ import pytest
 from dwave.system.coupling_groups import coupling_groups
 from hypothesis import given
 from hypothesis import strategies as st
-
 from qblue.qsampling.qpu import OutOfRange, embed, offline_solver
 from qblue.qsampling.qpu.program import Ising, Program
 from qblue.qsampling.qpu.schedule import schedule

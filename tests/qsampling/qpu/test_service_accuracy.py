@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from qblue.qsampling import Problem
 from qblue.qsampling.qpu import embed
 

@@ -5,7 +5,6 @@ import threading
 
 import numpy as np
 import pytest
-
 from qblue.qsampling import Problem, SamplerError, make_sampler
 from qblue.qsampling.qpu import BudgetSpent, Ledger, OutOfRange, embed, offline_solver
 from qblue.qsampling.qpu.dispatcher import ATTEMPTS
