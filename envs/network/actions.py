@@ -30,7 +30,7 @@ def action_table(scenario: Scenario) -> NDArray[np.int32]:
         grids, node_rows = _primaite_rules(scenario), _primaite_node_actions(scenario)
     else:
         grids = _all_rules(scenario)
-        node_rows = _node_actions(scenario, range(len(scenario.nodes)), list(codes.NODE_OPERATIONS))
+        node_rows = _node_actions(scenario, product(range(len(scenario.nodes)), codes.NODE_OPERATIONS))
 
     action_type = scenario.settings.action_type
     idle = (1, 0, 0, 0, -1, -1, -1) if action_type == "NODE" else (0,) * 7
@@ -101,19 +101,19 @@ def _primaite_node_actions(scenario: Scenario) -> list[tuple[int, ...]]:
 
 
 def _listed_node_actions(scenario: Scenario) -> list[tuple[int, ...]]:
-    rows = {}
+    pairs = {}
     for item in scenario.all(items.NodeActions):
         nodes = dict.fromkeys(scenario.node_index.find(name, item.where) for name in item.nodes)
         if outside := [scenario.node_names[node] for node in nodes if not scenario.nodes[node].managed]:
             raise InputError(f"{item.where}: Blue cannot act on {outside[0]!r}, which is not managed.")
-        rows |= dict.fromkeys(_node_actions(scenario, nodes, list(dict.fromkeys(item.operations))))
-    return list(rows)
+        pairs |= dict.fromkeys(product(nodes, dict.fromkeys(item.operations)))
+    return _node_actions(scenario, pairs)
 
 
-def _node_actions(scenario: Scenario, nodes: Iterable[int], operations: Sequence[str]) -> list[tuple[int, ...]]:
-    """Those of the operations that have something to act on."""
+def _node_actions(scenario: Scenario, pairs: Iterable[tuple[int, str]]) -> list[tuple[int, ...]]:
+    """Those pairs of node and operation that have something to act on."""
     rows = []
-    for position, name in product(nodes, operations):
+    for position, name in pairs:
         node, (target, operation) = scenario.nodes[position], codes.NODE_OPERATIONS[name]
         if not node.managed or (node.node_class == "PASSIVE" and target != codes.ON_HARDWARE):
             continue

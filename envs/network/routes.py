@@ -16,26 +16,24 @@ class Routes:
     PrimAITE asks networkx too, so routes of equal length are chosen alike. Nothing is rerouted around a dead node.
 
     Attributes:
-        link_ends: The two nodes of each link.
+        islands: For each node, a number that it shares with the nodes it can reach.
     """
 
     def __init__(self, scenario: Scenario) -> None:
         self._names = scenario.node_names
         find = scenario.node_index.find
-        self.link_ends = [
-            (find(link.source, link.where), find(link.destination, link.where)) for link in scenario.links
-        ]
+        link_ends = [(find(link.source, link.where), find(link.destination, link.where)) for link in scenario.links]
         self._graph = nx.empty_graph(len(scenario.nodes))
-        for link, ends in enumerate(self.link_ends):
+        for link, ends in enumerate(link_ends):
             if not self._graph.has_edge(*ends):  # of parallel links, only the first carries traffic
                 self._graph.add_edge(*ends, link=link)
-        self._islands = {node: min(island) for island in nx.connected_components(self._graph) for node in island}
+        self.islands = {node: n for n, island in enumerate(nx.connected_components(self._graph)) for node in island}
         self._spans: dict[tuple[int, int], tuple[int, int]] = {}
         self._hops = np.zeros(0, HOP)
         self._new_hops: list[tuple[int, int]] = []
 
     def require(self, source: int, destination: int, where: str) -> None:
-        if self._islands[source] != self._islands[destination]:
+        if self.islands[source] != self.islands[destination]:
             raise InputError(f"{where}: no route leads from {self._names[source]!r} to {self._names[destination]!r}.")
 
     def span(self, source: int, destination: int) -> tuple[int, int]:

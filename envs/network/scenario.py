@@ -40,8 +40,8 @@ class Index:
     def get(self, name: str) -> int | None:
         return self._names.get(name, self._folded.get(name.strip().casefold()))
 
-    def find(self, name: str | None, where: str) -> int:
-        if name is None or (position := self.get(name)) is None:
+    def find(self, name: str, where: str) -> int:
+        if (position := self.get(name)) is None:
             raise InputError(f"{where}: unknown {self._what} {name!r:.60}. {suggest(name, self._names)}")
         return position
 

@@ -58,20 +58,22 @@ class Schedule:
 
 
 def read_schedule(
-    scenario: Scenario, routes: Routes, entries: Iterable[items.Item], sources: Iterable[int] = ()
+    scenario: Scenario, routes: Routes, entries: Iterable[items.Scheduled], sources: Iterable[int] = ()
 ) -> Schedule:
     """The schedule of some items. Given a campaign's `sources`, they may name the node SOURCE."""
-    sources = list(sources)
+    islands = list({routes.islands[source]: source for source in sources}.values())  # one source stands for each
 
-    def node(name: str | None, where: str) -> int:
-        return DRAWN if sources and fold(name) == "source" else scenario.node_index.find(name, where)
+    def node(name: str, where: str) -> int:
+        return DRAWN if islands and fold(name) == "source" else scenario.node_index.find(name, where)
 
     schedule = Schedule()
     for item in entries:
         where = item.where
+        if item.start_step > item.end_step and not scenario.compat:  # PrimAITE lets such an item never happen
+            raise InputError(f"{where}: start_step is after end_step.")
         if isinstance(item, items.Ier):
             source, destination = node(item.source, where), node(item.destination, where)
-            for drawn in sources or [DRAWN]:
+            for drawn in islands or [DRAWN]:
                 routes.require(*(drawn if end == DRAWN else end for end in (source, destination)), where=where)
             service, port = scenario.service_index.find(item.protocol, where), port_code(scenario, item.port)
             blocked_reward = scenario.settings.green_ier_blocked * item.mission_criticality
@@ -84,9 +86,9 @@ def read_schedule(
             change = _change(scenario, item, node(item.targetNodeId, where))._replace(trigger=_TRIGGERS[item.initiator])
             if item.initiator == "SERVICE":
                 change = change._replace(
-                    cause_node=node(item.sourceNodeId, where),
-                    cause_part=codes.SERVICE + scenario.service_index.find(item.sourceNodeService, where),
-                    cause_state=_state_code(codes.SERVICE, item.sourceNodeServiceState, where),
+                    cause_node=node(_needed(item, "sourceNodeId"), where),
+                    cause_part=codes.SERVICE + scenario.service_index.find(_needed(item, "sourceNodeService"), where),
+                    cause_state=_state_code(codes.SERVICE, _needed(item, "sourceNodeServiceState"), where),
                 )
             schedule.changes.append(change)
     return schedule
@@ -102,11 +104,18 @@ def _change(scenario: Scenario, item: items.Pol, node: int) -> Change:
     part = _PARTS[item.type]
     state = _state_code(part, item.state, item.where)
     if part == codes.SERVICE:
-        part += scenario.service_index.find(item.protocol, item.where)
+        part += scenario.service_index.find(_needed(item, "protocol"), item.where)
     return Change(item.start_step, item.end_step, node, part, state)
 
 
-def _state_code(part: int, name: str | None, where: str) -> int:
+def _needed(item: items.Pol, name: str) -> str:
+    """A field that only some patterns of life have."""
+    if (value := getattr(item, name)) is None:
+        raise InputError(f"{item.where}: {name} is missing.")
+    return value
+
+
+def _state_code(part: int, name: str, where: str) -> int:
     names = codes.STATE_NAMES[part][1:]
     if (spelt := fold(name).upper()) not in names:
         raise InputError(f"{where}: {name!r:.60} is not a state of this part of a node. {suggest(name, names)}")

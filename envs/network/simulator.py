@@ -24,6 +24,7 @@ from .scenario import Scenario, check_limit
 from .schedule import read_schedule
 
 MAX_ENVS = 1_024
+MAX_BATCH_MIB = 2_048
 
 
 class Simulator:
@@ -57,8 +58,12 @@ class Simulator:
         self._size = n_envs * prod(self.observation_space.shape)
 
         n_worlds = n_envs + 1
-        flows = np.zeros((n_worlds, len(green.flows) + self._red.max_flows), codes.FLOW)
-        changes = np.zeros((n_worlds, len(green.changes) + self._red.max_changes), codes.CHANGE)
+        n_flows, n_changes = len(green.flows) + self._red.max_flows, len(green.changes) + self._red.max_changes
+        world_bytes = n_flows * codes.FLOW.itemsize + n_changes * codes.CHANGE.itemsize
+        world_bytes += 5 * self._initial_states.size + 8 * len(links) * len(scenario.services)
+        mebibytes = (n_worlds * world_bytes + 8 * self._size) >> 20
+        check_limit(mebibytes, MAX_BATCH_MIB, "MiB for this many environments", scenario.source)
+        flows, changes = np.zeros((n_worlds, n_flows), codes.FLOW), np.zeros((n_worlds, n_changes), codes.CHANGE)
         green.write(flows[0], changes[0], routes)
         flows[1:], changes[1:] = flows[0], changes[0]
         self.worlds = Worlds(

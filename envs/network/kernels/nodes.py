@@ -84,12 +84,12 @@ def _pass_time(w: Worlds, world: int) -> None:
     for node in range(len(w.nodes)):
         parts, timers = w.states[world, node], w.timers[world, node]
         hardware = parts[c.HARDWARE]
-        passing = hardware == c.RESETTING or (hardware > c.RESETTING and not w.setup[0].compat)
+        passing = hardware == c.RESETTING if w.setup[0].compat else hardware >= c.RESETTING
         if passing and _ends(timers, c.HARDWARE):
-            parts[c.HARDWARE] = c.OFF if hardware == c.SHUTTING_DOWN else c.ON
-            for part in range(len(parts) if hardware != c.SHUTTING_DOWN else 0):
-                if parts[part] and (part == c.FILES or part == c.OS or part >= c.SERVICE):
-                    parts[part] = c.GOOD
+            if hardware == c.SHUTTING_DOWN:
+                parts[c.HARDWARE] = c.OFF
+            else:
+                _start_clean(parts)
         if parts[c.FILES] >= c.REPAIRING and _ends(timers, c.FILES):
             parts[c.FILES] = parts[c.FILES_SEEN] = c.GOOD
         if parts[c.SCAN] == c.SCANNING and _ends(timers, c.SCAN):
@@ -97,6 +97,14 @@ def _pass_time(w: Worlds, world: int) -> None:
         for part in range(c.OS, len(parts)):
             if parts[part] == c.PATCHING and part != c.FILES_SEEN and _ends(timers, part):
                 parts[part] = c.GOOD
+
+
+@helper
+def _start_clean(parts: np.ndarray) -> None:
+    parts[c.HARDWARE] = c.ON
+    for part in range(len(parts)):
+        if parts[part] and (part == c.FILES or part == c.OS or part >= c.SERVICE):
+            parts[part] = c.GOOD
 
 
 @helper

@@ -12,12 +12,13 @@ from numba.extending import register_jitable
 # The kernels allocate nothing, so counting references to their arrays (`_nrt`) would be wasted time.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
-Record = Any  # one element of a structured array
+Records = Any  # a structured array of one of the types in `codes`
+Record = Any  # one of its elements
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def helper(function: Function) -> Function:
-    """Lets compiled code call a function. It stays plain Python too, where every index is checked."""
+    """Lets compiled code call a function. It stays plain Python too, so tests can check every index."""
     register_jitable(forceinline=True, **OPTIONS)(function)
     return function
 
@@ -25,16 +26,16 @@ def helper(function: Function) -> Function:
 class Worlds(NamedTuple):
     """All that a step reads and writes. Indices in these arrays were checked when they were built."""
 
-    setup: np.ndarray  # (1,) of SETUP
-    nodes: np.ndarray  # (nodes,) of NODE
-    links: np.ndarray  # (links,) of LINK
-    hops: np.ndarray  # (hops,) of HOP
+    setup: Records  # (1,) of SETUP
+    nodes: Records  # (nodes,) of NODE
+    links: Records  # (links,) of LINK
+    hops: Records  # (hops,) of HOP
     actions: np.ndarray  # (actions, 7)
     states: np.ndarray  # (worlds, nodes, parts)
     timers: np.ndarray  # (worlds, nodes, parts): steps until a passing state ends
     loads: np.ndarray  # (worlds, links, services)
     firewalls: np.ndarray  # (worlds, rules, 5)
-    flows: np.ndarray  # (worlds, flows) of FLOW, the green ones first
-    changes: np.ndarray  # (worlds, changes) of CHANGE, the green ones first
-    components: np.ndarray  # (components,) of COMPONENT: what Blue observes
+    flows: Records  # (worlds, flows) of FLOW, the green ones first
+    changes: Records  # (worlds, changes) of CHANGE, the green ones first
+    components: Records  # (components,) of COMPONENT: what Blue observes
     blue_rules: np.ndarray  # (rules, 5): those that RULES_IN_FORCE reports on

@@ -1,7 +1,6 @@
 """Scripted defenders for `ddos` and `enterprise`. They see only the observation, through its names."""
 
 import numpy as np
-
 from qblue.envs import layout_of
 
 FLOODED = {"HTTP": "WEB", "SMTP": "MAIL"}

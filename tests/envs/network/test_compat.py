@@ -1,0 +1,74 @@
+"""Compatibility mode against real PrimAITE 2.0.0: its recorded episodes and, where it is installed, itself."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gymnasium import spaces
+from qblue.envs import make
+from qblue.envs.primaite import find_primaite
+
+from .networks import generate, save
+
+HERE = Path(__file__).parent
+SHARED_TRACES = [
+    "data-manipulation-allow",
+    "ddos10-allow",
+    "ddos6-allow",
+    "ddos6-deny",
+    "dos4-acl-table",
+    "dos4-node-statuses",
+]
+
+
+def assert_matches(folder, env=None):
+    env = env or make(folder / "lay_down.yaml", training_config=folder / "training.yaml", compat="primaite-2.0")
+    trace = dict(np.load(folder / "trace.npz"))
+    np.testing.assert_array_equal(env.action_table, trace["action_table"])
+    if "nvec" in trace:
+        assert env.observation_space == spaces.MultiDiscrete(trace["nvec"])
+    elif "high" in trace:
+        assert env.observation_space == spaces.Box(trace["low"], trace["high"], dtype=trace["high"].dtype)
+    for episode, actions in enumerate(trace["actions"]):
+        first, _ = env.reset(seed=0 if episode == 0 else None)
+        observations, rewards, _, truncated, _ = zip(*map(env.step, actions), strict=True)
+        where = f"{folder.name}, episode {episode}"
+        np.testing.assert_array_equal([first, *observations], trace["observations"][episode], where, strict=True)
+        np.testing.assert_allclose(rewards, trace["rewards"][episode], rtol=0, atol=1e-9, err_msg=where)
+        assert np.flatnonzero(truncated).tolist() == [len(actions) - 1]
+
+
+@pytest.mark.parametrize("name", SHARED_TRACES)
+def test_packaged_networks_match_their_traces(shared, name):
+    assert_matches(shared / "primaite-2.0-traces" / name)
+
+
+def test_six_node_is_primaites_network(shared):
+    assert_matches(shared / "primaite-2.0-traces/ddos6-deny", make("six-node"))
+
+
+def test_six_node_has_the_same_traffic_once_it_may_flow(shared):
+    folder = shared / "primaite-2.0-traces/ddos6-allow"
+    assert_matches(folder, make("six-node", training_config=folder / "training.yaml"))
+
+
+@pytest.mark.parametrize("folder", sorted(HERE.glob("recordings/*/")), ids=lambda folder: folder.name)
+def test_generated_networks_match_their_recordings(folder):
+    assert_matches(folder)
+
+
+@pytest.mark.skipif("QBLUE_PRIMAITE_PYTHON" not in os.environ, reason="needs real PrimAITE 2.0.0")
+def test_generated_networks_run_in_lockstep_with_real_primaite(tmp_path):
+    primaite = find_primaite()
+    if primaite.version != "2.0.0":
+        pytest.skip("needs real PrimAITE 2.0.0")
+    folders = [tmp_path / f"seed-{seed}" for seed in range(int(os.environ.get("QBLUE_LOCKSTEP_NETWORKS", 20)))]
+    for seed, folder in enumerate(folders):
+        save(folder, *generate(seed))
+    environment = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}  # PrimAITE makes folders in the home directory
+    done = subprocess.run([primaite.python, HERE / "record.py", *folders], env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr[-2000:].decode()
+    for folder in folders:
+        assert_matches(folder)
