@@ -13,7 +13,6 @@ import primaite
 from primaite.session.environment import PrimaiteGymEnv
 from primaite.session.episode_schedule import build_scheduler
 from primaite.session.io import PrimaiteIO
-from primaite.simulator import SIM_OUTPUT
 
 from .driver import Refusal
 from .one_hot import OneHotEncoder
@@ -68,7 +67,8 @@ class ScenarioDriver:
     def __init__(self, scenario: Path, training_config: str | None, logs: bool) -> None:
         if training_config:
             raise Refusal(f"a training file goes with PrimAITE 2 lay-downs, and this is {primaite.__version__}")
-        SIM_OUTPUT.time_str += f"_{os.getpid()}"  # workers that start in the same second would share a log folder
+        # Log folders are named by the second, so parallel workers would overwrite each other's.
+        primaite.PRIMAITE_PATHS.user_sessions_path /= f"qblue-{os.getpid()}"
         self._episodes = Episodes(scenario, logs)
         try:
             self.env = PrimaiteGymEnv(self._episodes(0))

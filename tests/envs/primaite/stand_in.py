@@ -79,7 +79,7 @@ class PrimaiteGymEnv:
         print("printed in a step")
         os.write(1, b"\0\xff written in a step\n")
         if self.config["io_settings"].get("save_logs"):
-            (PRIMAITE_PATHS.user_sessions_path / "steps.log").touch()
+            (Path.home() / "primaite" / "steps.log").touch()
         misbehave(self.config.get("faults", {}).get(self.count), self.config)
         self.agent.observation_manager.current_observation = {"count": self.count, "last": {"action": action}}
         reward = action + (random.random() + np.random.random()) / 2  # noqa: NPY002
@@ -119,8 +119,7 @@ class Primaite:
 
 PrimaiteIO = SimpleNamespace(Settings=SimpleNamespace(model_fields={"save_logs": SimpleNamespace(annotation=bool)}))
 lay_down_config = SimpleNamespace(load=read)
-SIM_OUTPUT = SimpleNamespace(time_str="")
 SESSION = ("session.environment", "session.episode_schedule", "session.io")
-for name in (*SESSION, "simulator", "config", "environment.primaite_env"):
+for name in (*SESSION, "config", "environment.primaite_env"):
     sys.modules[f"primaite.{name}"] = ModuleType(name)
     vars(sys.modules[f"primaite.{name}"]).update(globals())
