@@ -35,7 +35,7 @@ def run(options: BenchOptions) -> list[Measurement]:
         layout = env.layout
         n_steps = 8 if options.quick else layout.episode_steps or 128
         actions = np.random.default_rng(0).integers(len(layout.action_names), size=n_steps).tolist()
-        timers = {mode: stack.enter_context(_unbridged(found, name, mode)) for mode in ("plain", "tuned")}
+        timers = {mode: stack.enter_context(unbridged_timer(found, name, mode)) for mode in ("plain", "tuned")}
         timers["bridge"] = lambda actions: _time_bridge(env, actions)
         # Taking turns lets drift hit all three alike. The first round warms up.
         turns = [{mode: timer(actions) for mode, timer in timers.items()} for _ in range(rounds + 1)][1:]
@@ -61,7 +61,8 @@ def _time_bridge(env: primaite.PrimaiteEnv, actions: list[int]) -> float:
 
 
 @contextmanager
-def _unbridged(found: primaite.Installation, name: str, mode: str) -> Iterator[Timer]:
+def unbridged_timer(found: primaite.Installation, name: str, mode: str) -> Iterator[Timer]:
+    """Yields a function that plays actions inside PrimAITE's own process, `plain` or `tuned`, and gives the seconds."""
     script, bridge_folder = Path(__file__).with_name("_unbridged.py"), Path(primaite.__file__).parent
     with (
         tempfile.TemporaryDirectory() as scratch,

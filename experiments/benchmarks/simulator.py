@@ -17,7 +17,7 @@ import yaml
 from ...envs import make, make_vec, primaite
 from ...envs.network.scenario import COMPAT
 from ...envs.primaite.installation import PYTHON_VARIABLE
-from .bridge import Timer, _unbridged
+from .bridge import Timer, unbridged_timer
 from .measure import BenchOptions, Measurement
 
 PEER = "PrimAITE 2.0.0, logging off"
@@ -39,7 +39,7 @@ def run(options: BenchOptions) -> list[Measurement]:
         if found and found.version == "2.0.0":
             if not options.quick:
                 cases["data_manipulation"] = found.scenarios["data_manipulation"], COMPAT
-            peers = {name: _unbridged(found, name, "tuned") for name in cases if name in found.scenarios}
+            peers = {name: unbridged_timer(found, name, "tuned") for name in cases if name in found.scenarios}
         for name, (spec, compat) in cases.items():
             peer = stack.enter_context(peers[name]) if name in peers else None
             measurements += _measure(name, spec, compat, peer, options.quick)
