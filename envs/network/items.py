@@ -1,17 +1,27 @@
 """The items of a lay-down file: PrimAITE 2's, under its own field names, and qblue's additions."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, StringConstraints
 
 from ..errors import InputError, suggest
 from ..settings import Settings, fold
 from .training import MAX_RULES, MAX_STEPS
 
+
+def _printable(name: str) -> str:
+    if any(unicodedata.category(character) == "Cc" for character in name):  # names reach terminals and plots
+        raise ValueError(f"{name!r} has a character that cannot be printed")
+    return name
+
+
 Step = Annotated[int, Field(ge=0, le=1000 * MAX_STEPS)]
 Bits = Annotated[float, Field(ge=0, le=1e15)]
-Name = Annotated[str, Field(min_length=1, max_length=100)]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), AfterValidator(_printable)
+]
 Names = Annotated[tuple[Name, ...], Field(min_length=1)]
 Position = Annotated[int, Field(ge=0, le=MAX_RULES)]
 Permission = Literal["DENY", "ALLOW"]

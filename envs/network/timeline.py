@@ -151,5 +151,4 @@ def _blue_rows(episode: Episode) -> Rows:
 
 
 def _label(text: str, width: int) -> str:
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    return printable if len(printable) <= width else f"{printable[: width - 3]}..."
+    return text if len(text) <= width else f"{text[: width - 3]}..."

@@ -25,6 +25,7 @@ CAMPAIGN = {"item_type": "RED_CAMPAIGN", "sources": ["PC1"], "earliest_start": 1
         (["LINK"], "item 10: expected lines of `field: value`"),
         ([PRINTER, flow("GREEN_IER", "PRINTER", id=7)], "(GREEN_IER 7): no route leads from 'PRINTER' to 'SERVER'"),
         ([PRINTER | {"node_class": "ACTIVE"}], "(NODE 'PRINTER'): a node of class ACTIVE needs an ip_address"),
+        ([PRINTER | {"name": "\x1b[2J"}], "has a character that cannot be printed"),
         ([PRINTER | {"node_id": 1}], "the node_id '1' is used twice"),
         ([flow("RED_IER", "PC1", protocol="TPC")], "(RED_IER): unknown service 'TPC'"),
         ([red_change(1, "PC1", state="OFF")], "'OFF' is not a state of this part of a node"),
