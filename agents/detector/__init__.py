@@ -1,0 +1,1 @@
+"""The RBM intrusion detector. Only `estimator` imports scikit-learn, and only `on_torch` imports torch."""

@@ -1,0 +1,3 @@
+from .evaluation import evaluate as evaluate
+from .scoring import score as score
+from .training import train as train
