@@ -23,7 +23,7 @@ _MOST_ONE_HOT = 4
 _MOST_BITS = 10
 _CLUSTER_DISTANCE = 0.05  # in 1 - |Spearman's rho|
 _ROWS_FOR_CLUSTERS = 20_000
-_STEPS, _LEARNING_RATE = 2000, 0.01
+_STEPS, _LEARNING_RATE = 2000, 0.003  # larger weights lock the three label bits together, and chains stop mixing
 
 
 def fit_paper(rows: TrainingRows, job: Job) -> Detector:
