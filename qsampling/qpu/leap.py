@@ -92,7 +92,7 @@ class Leap(Device):
                 fault = self._solver_change(error) or fault
             fault.maybe_billed |= future.id is not None
             raise fault from None
-        except (KeyError, IndexError, ValueError):
+        except (LookupError, TypeError, ValueError):
             raise SolverFault(f"{name} sent an answer that cannot be decoded.", True, True) from None
         labels = program.wiring.labels
         spins = np.repeat(result["solutions"][:, labels], np.asarray(future.num_occurrences, int), axis=0)
@@ -105,10 +105,12 @@ class Leap(Device):
         token = self._sampler.client.config.token if hasattr(self._sampler, "client") else None
         said = " ".join((str(error).replace(token, "[token]") if token else str(error)).split())[:300].rstrip(".")
         code = getattr(error, "error_code", None)
-        if isinstance(error, cloud.SolverAuthenticationError) or code in (401, 403):
-            return SolverFault("D-Wave refused the API token. Check it with `dwave ping`.")
         if "insufficient remaining solver access time" in said.casefold():
             return SolverFault("The Leap account's QPU quota is spent. Resume when it is renewed.")
+        if isinstance(error, cloud.SolverAuthenticationError) or code in (401, 403):
+            return SolverFault("D-Wave refused the API token. Check it with `dwave ping`.")
+        if isinstance(error, requests.exceptions.InvalidHeader):  # its message quotes the token
+            return SolverFault("The API token, or a header in Ocean's configuration, has a stray space or line break.")
         if isinstance(error, cloud.SolverOfflineError | cloud.SolverNotFoundError):
             return SolverFault(f"{name} is offline, or not open to this account. `dwave solvers --list` shows others.")
         if isinstance(code, int) and 400 <= code < 500:

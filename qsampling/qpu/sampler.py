@@ -54,6 +54,10 @@ class EmbeddedSampler(Sampler):
         self._latest: Thermostat | None = None
         self._rows = self._broken = self._shrunk = 0.0
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle leaves the connection, and so the token, behind."""
+        return vars(self) | {"_connected": None, "_setups": {}}
+
     @abstractmethod
     def _connect(self) -> Device: ...
 

@@ -1,7 +1,9 @@
 """The real client against a fake service that fails."""
 
 import logging
+import pickle
 import threading
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -79,6 +81,7 @@ def test_a_lost_qubit_stops_the_run_and_resuming_embeds_around_it(service, conne
     ("variable", "value", "cause"),
     [
         ("DWAVE_API_TOKEN", "wrong", "refused the API token"),
+        ("DWAVE_API_TOKEN", f"{TOKEN}\n", "stray space or line break"),
         ("DWAVE_API_TOKEN", "", "has no API token"),
         ("DWAVE_API_SOLVER", "Other_system1", "offline, or not open"),
         ("DWAVE_PROFILE", "absent", "configuration cannot be used"),
@@ -137,6 +140,13 @@ def test_options_cannot_hold_a_token(options):
     with pytest.raises(SamplerError, match="dwave config create") as raised:
         make_sampler("qpu", budget=1, **options)
     assert TOKEN not in str(raised.value)
+
+
+def test_a_pickle_holds_no_token_and_connects_again(sampler):
+    pickled = pickle.dumps(sampler)
+    assert TOKEN.encode() not in pickled
+    with closing(pickle.loads(pickled)) as copy:
+        assert copy.sample(PROBLEM, 10, seed=0).shape == (1, 10, 4)
 
 
 def test_a_budget_is_required():
