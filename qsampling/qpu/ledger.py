@@ -1,5 +1,8 @@
 """The count of QPU seconds spent, which outlives the process."""
 
+import json
+import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationE
 from ..errors import SamplerError
 from .errors import BudgetSpent
 from .files import FORMAT_VERSION, locked, store
+
+_SECTOR = 512  # bytes that a disk writes whole
 
 
 class _Entries(BaseModel):
@@ -30,42 +35,37 @@ class Ledger:
         self.path = None if path is None else Path(path).absolute()
         self.budget = budget
         self._in_memory: dict[str, float] = {}
+        self._synced = 0.0
 
     def by_solver(self) -> dict[str, float]:
         """Seconds spent or reserved on each solver."""
-        if self.path is None:
-            return self._in_memory
-        try:
-            return _Entries.model_validate_json(self.path.read_bytes()).qpu_seconds
-        except FileNotFoundError:
-            return {}
-        except ValidationError as error:
-            if error.errors()[0]["type"] == "less_than_equal":
-                raise SamplerError(f"{self.path} was written by a later release. Upgrade qblue.") from None
-            raise SamplerError(
-                f"{self.path} is damaged or is not a QPU ledger, so the time already spent is unknown. "
-                "Move it away to count from zero."
-            ) from None
+        if self.path is None or not self.path.exists():
+            return dict(self._in_memory)
+        with locked(self.path, 60):
+            return _read(self.path)
 
     def total(self) -> float:
         return sum(self.by_solver().values())
 
     def require(self, seconds: float, purpose: str) -> None:
         """Raises `BudgetSpent` unless `seconds` more are within the budget."""
-        if self.budget is not None and (spent := self.total()) + seconds > self.budget:
-            raise BudgetSpent(
-                f"The QPU budget of {self.budget:g} s is spent: {spent:.3f} s are used, and {purpose} needs "
-                f"{seconds:.3f} s. Raise --qpu-budget to go on."
-            )
+        self._check(self.total(), seconds, purpose)
 
     def reserve(self, solver: str, seconds: float) -> None:
         with self._editing() as entries:
-            self.require(seconds, "the next batch")
+            self._check(sum(entries.values()), seconds, "the next batch")
             entries[solver] = entries.get(solver, 0.0) + seconds
 
     def settle(self, solver: str, reserved: float, used: float) -> None:
         with self._editing() as entries:
             entries[solver] = max(0.0, entries.get(solver, reserved) - reserved + used)
+
+    def _check(self, spent: float, seconds: float, purpose: str) -> None:
+        if self.budget is not None and spent + seconds > self.budget:
+            raise BudgetSpent(
+                f"The QPU budget of {self.budget:g} s is spent: {spent:.3f} s are used, and {purpose} needs "
+                f"{seconds:.3f} s. Raise --qpu-budget to go on."
+            )
 
     @contextmanager
     def _editing(self) -> Iterator[dict[str, float]]:
@@ -73,6 +73,27 @@ class Ledger:
             yield self._in_memory
             return
         with locked(self.path, 60):
-            entries = self.by_solver()
+            if not self.path.exists():
+                store(self.path, {"qpu_seconds": {}})
+            entries = _read(self.path)
             yield entries
-            store(self.path, {"qpu_seconds": entries})
+            # Replacing the file would wait for the disk twice in each submission. A kill cannot tear one short write.
+            record = json.dumps({"format_version": FORMAT_VERSION, "qpu_seconds": entries}).encode()
+            with self.path.open("r+b") as file:
+                file.write(record.ljust(max(_SECTOR, self.path.stat().st_size)))
+                file.flush()
+                if time.monotonic() > self._synced + 1:  # so a power cut loses a second's entries at most
+                    os.fsync(file.fileno())
+                    self._synced = time.monotonic()
+
+
+def _read(path: Path) -> dict[str, float]:
+    try:
+        return _Entries.model_validate_json(path.read_bytes()).qpu_seconds
+    except ValidationError as error:
+        if error.errors()[0]["type"] == "less_than_equal":
+            raise SamplerError(f"{path} was written by a later release. Upgrade qblue.") from None
+        raise SamplerError(
+            f"{path} is damaged or is not a QPU ledger, so the time already spent is unknown. "
+            "Move it away to count from zero."
+        ) from None

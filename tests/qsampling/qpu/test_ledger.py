@@ -1,7 +1,9 @@
 import multiprocessing
 import os
 import signal
+import threading
 from contextlib import suppress
+from functools import partial
 
 import pytest
 from qblue.qsampling import SamplerError
@@ -46,6 +48,21 @@ def test_a_kill_while_waiting_for_an_answer_leaves_its_time_counted(tmp_path, mo
     after_kill = sampler.ledger.total()
     sampler.sample(problem, 10, seed=0)
     assert after_kill - before >= sampler.ledger.total() - after_kill > 0.015
+
+
+@fork
+def test_kills_at_any_moment_leave_a_whole_ledger(tmp_path):
+    ledger = Ledger(tmp_path / "ledger")
+    ledger.reserve("a", 1.0)
+
+    def churn(seconds):
+        threading.Timer(seconds, os.kill, (os.getpid(), signal.SIGKILL)).start()
+        while True:
+            ledger.reserve("a", 1 / 3)
+            ledger.settle("a", 1 / 3, 0.25)
+
+    assert set(in_processes(*(partial(churn, 0.01 * step) for step in range(1, 7)))) == {-signal.SIGKILL}
+    assert ledger.total() > 1
 
 
 def test_format_version_1_is_read(tmp_path):
