@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, get_args, get_origin
+from types import UnionType
+from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -32,7 +33,10 @@ class Settings(BaseModel):
                 raise ValueError(f"unknown setting {key!r}. {suggest(key, cls.model_fields)}")
             if name in respelt:
                 raise ValueError(f"{name!r} is given twice")
-            choices = _choices(cls.model_fields[name].annotation)
+            annotation = cls.model_fields[name].annotation
+            if isinstance(value, bool) and _is_number(annotation):
+                raise ValueError(f"{name} needs a number, not {value}")
+            choices = _choices(annotation)
             respelt[name] = choices.get(fold(value), value) if isinstance(value, str) else value
         return respelt
 
@@ -59,6 +63,12 @@ class Settings(BaseModel):
             raise InputError(f"{config}: expected lines of `setting: value`.")
         kept = {key: value for key, value in (stored or {}).items() if fold(key) not in given}
         return cls.parse(kept | given, config or "settings")
+
+
+def _is_number(annotation: Any) -> bool:
+    if get_origin(annotation) in (Annotated, Union, UnionType):
+        return bool not in get_args(annotation) and any(map(_is_number, get_args(annotation)))
+    return annotation in (int, float)
 
 
 def _choices(annotation: Any) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from ..qsampling.gibbs_torch import sample_tensors
 from . import marginals, truncated
 from .layers import ActionWeights
 from .machine import Hamiltonian, LayeredMachine
-from .rollout import Keys, RolloutMemory, state_keys
+from .rollout import Keys, RolloutMemory, state_keys, take
 from .settings import HeadSettings
 from .tilt import Tilts, tilted_log_partition
 
@@ -20,11 +20,13 @@ class _SampledHead(nn.Module):
     memory: RolloutMemory
     seed: Tensor
 
-    def __init__(self, n_visible: int, settings: HeadSettings | None, sampler: Sampler | None) -> None:
+    def __init__(
+        self, n_visible: int, settings: HeadSettings | None, sampler: Sampler | None, *, for_values: bool
+    ) -> None:
         super().__init__()
         self.settings = settings or HeadSettings()
         self.sampler = sampler or make_sampler()
-        self.machine = LayeredMachine(n_visible, self.settings)
+        self.machine = LayeredMachine(n_visible, self.settings, for_values=for_values)
         # A buffer, so that it is saved with the weights. Global generators are no use: environments reseed them.
         self.register_buffer("seed", torch.randint(2**62, ()))
 
@@ -37,7 +39,7 @@ class _SampledHead(nn.Module):
 
         @torch.no_grad()
         def sample(rows: list[int]) -> Tensor:
-            new = Hamiltonian(hamiltonian.couplings, hamiltonian.biases[rows])
+            new = Hamiltonian(hamiltonian.couplings, take(hamiltonian.biases, rows))
             # All states share their random numbers, so noise largely cancels when two states are compared.
             seeds = np.full(len(rows), int(self.seed), np.uint64)
             return marginals.anchor(new, self._reads(*new, seeds))
@@ -62,7 +64,7 @@ class DBMValueHead(_SampledHead):
     """
 
     def __init__(self, n_visible: int, settings: HeadSettings | None = None, sampler: Sampler | None = None) -> None:
-        super().__init__(n_visible, settings, sampler)
+        super().__init__(n_visible, settings, sampler, for_values=True)
         self.state_biases = nn.Parameter(torch.zeros(n_visible))
         if self.settings.centred:
             self.offset = nn.Parameter(torch.tensor(-self.machine.resting_log_partition()))
@@ -78,8 +80,10 @@ class DBMValueHead(_SampledHead):
             log_partition = marginals.log_partition(hamiltonian, log_odds)
         if self.settings.centred:
             # Spins and 0/1 units differ by a constant energy: that of all units at one half.
-            log_partition = log_partition + self.offset - hamiltonian.biases.sum(1) / 2 - hamiltonian.couplings.sum() / 4
-        return (log_partition + (visible @ self.state_biases) * self.settings.state_step) * self.settings.value_scale
+            log_partition = (
+                log_partition + self.offset - hamiltonian.biases.sum(1) / 2 - hamiltonian.couplings.sum() / 4
+            )
+        return log_partition * self.settings.value_scale + (visible @ self.state_biases) * self.settings.state_step
 
 
 class DBMPolicyHead(_SampledHead):
@@ -103,7 +107,7 @@ class DBMPolicyHead(_SampledHead):
         sampler: Sampler | None = None,
         fields: ArrayLike | None = None,
     ) -> None:
-        super().__init__(n_visible, settings, sampler)
+        super().__init__(n_visible, settings, sampler, for_values=False)
         self.actions = ActionWeights(self.settings.hidden[-1], n_actions, self.settings, fields)
         self.memory = RolloutMemory(self)
 

@@ -11,6 +11,8 @@ from torch.nn.functional import pad
 from .layers import StateWeights, orthogonal
 from .settings import HeadSettings
 
+_SPIN_GAIN = 0.5  # passes the state on to the next layer, at half the strength at which chains stop mixing
+SPIN_STEP = 0.2  # at the full learning rate, couplings outgrow that strength within a few episodes
 _UNCENTRED_SCALE = 0.01  # Hinton's usual initial weights; the paper gives none
 
 
@@ -33,14 +35,13 @@ class LayeredMachine(nn.Module):
     MLP. The Hamiltonian is over 0/1 units either way.
     """
 
-    def __init__(self, n_visible: int, settings: HeadSettings) -> None:
+    def __init__(self, n_visible: int, settings: HeadSettings, *, for_values: bool) -> None:
         super().__init__()
         self.sizes = tuple(settings.hidden)
         self.centred = settings.centred
-        self.step = settings.coupling_step if self.centred else 1.0
-        self.state = StateWeights(n_visible, self.sizes[0], settings)
+        self.state = StateWeights(n_visible, settings, for_values=for_values)
         self.couplings = nn.ParameterList(
-            orthogonal(*shape, settings.coupling_gain / self.step) if self.centred else _UNCENTRED_SCALE * torch.randn(shape)
+            orthogonal(*shape, _SPIN_GAIN / SPIN_STEP) if self.centred else _UNCENTRED_SCALE * torch.randn(shape)
             for shape in pairwise(self.sizes)
         )
         self.n_left, self.n_right = sum(self.sizes[::2]), sum(self.sizes[1::2])
@@ -60,7 +61,7 @@ class LayeredMachine(nn.Module):
             couplings[row : row + block.shape[0], column : column + block.shape[1]] = block
         if not self.centred:
             return Hamiltonian(couplings, self.biases)
-        couplings = couplings * self.step
+        couplings = couplings * SPIN_STEP
         return Hamiltonian(4 * couplings, 2 * (self.biases - torch.cat([couplings.sum(1), couplings.sum(0)])))
 
     def clamp(self, unclamped: Hamiltonian, visible: Tensor) -> Hamiltonian:
@@ -70,4 +71,7 @@ class LayeredMachine(nn.Module):
 
     def resting_log_partition(self) -> float:
         """About log Z at the start of training, in the state at the centre."""
-        return len(self.biases) * log(2) + sum(float((self.step * block.detach()).square().sum()) for block in self.couplings) / 2
+        return (
+            len(self.biases) * log(2)
+            + sum(float((SPIN_STEP * block.detach()).square().sum()) for block in self.couplings) / 2
+        )

@@ -13,9 +13,9 @@ from .settings import HeadSettings
 
 
 class _Body(nn.Module):
-    def __init__(self, n_visible: int, settings: HeadSettings) -> None:
+    def __init__(self, n_visible: int, settings: HeadSettings, *, for_values: bool) -> None:
         super().__init__()
-        self.state = StateWeights(n_visible, settings.hidden[0], settings)
+        self.state = StateWeights(n_visible, settings, for_values=for_values)
         self.weights = nn.ParameterList(orthogonal(*shape, sqrt(2)) for shape in pairwise(settings.hidden))
         self.biases = nn.ParameterList(torch.zeros(size) for size in settings.hidden)
 
@@ -30,20 +30,25 @@ class _Body(nn.Module):
 class MLPValueHead(nn.Module):
     def __init__(self, n_visible: int, settings: HeadSettings) -> None:
         super().__init__()
-        self.body = _Body(n_visible, settings)
+        self.body = _Body(n_visible, settings, for_values=True)
         self.weights = orthogonal(settings.hidden[-1], 1, 1.0)
         self.bias = nn.Parameter(torch.zeros(1))
-        self.scale = settings.value_scale
+        # A DBM's visible biases give its value a linear term. The aided MLP gets the same.
+        self.state_biases = nn.Parameter(torch.zeros(n_visible)) if settings.centred else None
+        self.settings = settings
 
     def forward(self, visible: Tensor, keys: Keys | None = None) -> Tensor:
         """Values (batch,) of visible units (batch, n_visible)."""
-        return torch.addmm(self.bias, self.body(visible), self.weights)[:, 0] * self.scale
+        values = torch.addmm(self.bias, self.body(visible), self.weights)[:, 0] * self.settings.value_scale
+        return (
+            values if self.state_biases is None else values + (visible @ self.state_biases) * self.settings.state_step
+        )
 
 
 class MLPPolicyHead(nn.Module):
     def __init__(self, n_visible: int, n_actions: int, settings: HeadSettings, fields: ArrayLike | None = None) -> None:
         super().__init__()
-        self.body = _Body(n_visible, settings)
+        self.body = _Body(n_visible, settings, for_values=False)
         self.actions = ActionWeights(settings.hidden[-1], n_actions, settings, fields)
         self.memory = RolloutMemory(self)
 

@@ -1,7 +1,8 @@
 """Stable-Baselines3 policies whose logits and values come straight from DBM heads."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from math import sqrt
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import torch
@@ -14,11 +15,13 @@ from torch import Tensor
 from ..qsampling import Sampler, make_sampler
 from .dbm import DBMPolicyHead, DBMValueHead
 from .mlp import MLPPolicyHead, MLPValueHead
-from .rollout import Keys, distinct, state_keys
+from .rollout import Keys, RolloutMemory, distinct, state_keys, take
 from .settings import HeadSettings
 from .visible import VisibleUnits
 
 Masks = Tensor | np.ndarray | None
+_MAX_KNOWN_LOG_PROBS = 2**22
+_UNITS_AT_FULL_SALIENCE = 12  # with more, each starts weaker, so that their summed field keeps its size
 _MASKED = -1e8  # sb3-contrib's logit for a forbidden action
 
 
@@ -27,6 +30,7 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
 
     features_extractor: VisibleUnits
     centre: Tensor
+    salience: Tensor
 
     def __init__(
         self,
@@ -53,6 +57,7 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         self.settings = HeadSettings.from_preset(preset, **head_settings)
         self.sampler = make_sampler(sampler, **(sampler_options or {}))
         self.defer_values = False
+        self._samples_afresh = self.settings.estimator == "truncated"  # as published: every observation, every time
         self._arguments: dict[str, Any] = {
             "preset": preset,
             "policy_head": policy_head,
@@ -83,17 +88,23 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
             self.value_head = DBMValueHead(self.features_dim, self.settings, self.sampler)
         else:
             self.value_head = MLPValueHead(self.features_dim, self.settings)
+        self._known_log_probs = RolloutMemory(self.policy_head, max_states=_MAX_KNOWN_LOG_PROBS // self.n_actions)
         # Units lie between 0 and 1, so -1 means that no state has been seen yet.
         self.register_buffer("centre", torch.full((self.features_dim,), -1.0 if self.settings.centred else 0.0))
+        scale = min(1.0, sqrt(_UNITS_AT_FULL_SALIENCE / self.features_dim)) if self.settings.centred else 1.0
+        self.register_buffer("salience", torch.full((self.features_dim,), scale))
         self.optimizer = self.optimizer_class(self.parameters(), **{"lr": lr_schedule(1), **self.optimizer_kwargs})
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         inherited = ("observation_space", "action_space", "optimizer_class", "optimizer_kwargs")
-        return {name: getattr(self, name) for name in inherited} | self._arguments | {"lr_schedule": self._dummy_schedule}
+        return (
+            {name: getattr(self, name) for name in inherited} | self._arguments | {"lr_schedule": self._dummy_schedule}
+        )
 
     def use_sampler(self, sampler: Sampler) -> None:
         """Swaps in a sampler object, such as an adapter for your own dimod sampler. It is not saved with the model."""
         self.sampler = sampler
+        self._known_log_probs.forget()
         for head in (self.policy_head, self.value_head):
             if isinstance(head, DBMPolicyHead | DBMValueHead):
                 head.sampler = sampler
@@ -106,11 +117,10 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
 
         With `defer_values` set, the values are zeros, for a trainer that asks for a whole rollout's values at once.
         """
-        visible, keys, rows = self._distinct_states(obs)
-        log_probs = _masked(self.policy_head(visible, keys)[rows], action_masks).log_softmax(1)
+        log_probs = self._log_probs(obs, action_masks)
         actions = log_probs.argmax(1, keepdim=True) if deterministic else _draw(log_probs)
-        values = log_probs.new_zeros(len(actions)) if self.defer_values else self.value_head(visible, keys)[rows]
-        return actions[:, 0], values[:, None], log_probs.gather(1, actions)[:, 0]
+        values = log_probs.new_zeros(len(actions), 1) if self.defer_values else self.predict_values(obs)
+        return actions.view(-1), values, log_probs.gather(1, actions).view(-1)
 
     def evaluate_actions(
         self, obs: PyTorchObs, actions: Tensor, action_masks: Masks = None
@@ -118,35 +128,64 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         """Values (batch, 1), log-probabilities (batch,), and entropies (batch,) measured from the action prior."""
         visible, keys, rows = self._distinct_states(obs)
         logits, values = self.policy_head(visible, keys), self.value_head(visible, keys)[rows]
-        if action_masks is not None or isinstance(rows, slice):
+        if action_masks is not None:
             logits, rows = _masked(logits[rows], action_masks), torch.arange(len(values), device=logits.device)
         log_probs = logits.log_softmax(1)
-        entropies = (log_probs.exp() * (self.policy_head.actions.log_prior - log_probs)).sum(1)
+        log_prior = self.policy_head.actions.log_prior
+        if self.settings.barrier:
+            log_prior = log_prior if action_masks is None else _masked(log_prior.expand_as(logits), action_masks)
+            prior = log_prior.softmax(-1)
+            entropies = (log_probs * prior).sum(1) + torch.special.entr(prior).sum(-1)
+        else:
+            entropies = (log_probs.exp() * (log_prior - log_probs)).sum(1)
         return values[:, None], log_probs[rows, actions.long().flatten()], entropies[rows]
 
     def get_distribution(self, obs: PyTorchObs, action_masks: Masks = None) -> Any:
-        visible, keys, rows = self._distinct_states(obs)
-        return self.action_dist.proba_distribution(_masked(self.policy_head(visible, keys)[rows], action_masks))
+        return self.action_dist.proba_distribution(self._log_probs(obs, action_masks))
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
         visible, keys, rows = self._distinct_states(obs)
         return self.value_head(visible, keys)[rows, None]
 
-    def _distinct_states(self, obs: PyTorchObs) -> tuple[Tensor, Keys | None, Tensor | slice]:
-        """Visible units (distinct, n_visible), their keys, and each observation's row among them."""
-        flat, keys, rows = self.features_extractor.flatten(obs), None, slice(None)
-        if self.settings.estimator != "truncated":  # the published method samples every observation afresh
-            every_key = state_keys(flat)
-            examples = distinct(every_key)
-            keys = list(examples)
-            if len(keys) < len(every_key):
-                row_of = {key: row for row, key in enumerate(keys)}
-                rows = torch.tensor([row_of[key] for key in every_key], device=flat.device)
-                flat = flat[list(examples.values())]
-        visible = self.features_extractor(flat)
+    def centred_units(self, obs: PyTorchObs) -> Tensor:
+        """Visible units less those of the first state seen, shape (batch, n_visible)."""
+        visible = self.features_extractor(obs)
         if self.centre[0] < 0:
             self.centre.copy_(visible[0])
-        return visible.sub_(self.centre), keys, rows
+        return visible.sub_(self.centre)
+
+    def train(self, mode: bool = True) -> Self:
+        if mode:
+            self._known_log_probs.forget()
+        return super().train(mode)
+
+    def _log_probs(self, obs: PyTorchObs, masks: Masks) -> Tensor:
+        """Shape (batch, n_actions). Within a rollout, a state that comes again costs only a look-up."""
+        if self._samples_afresh or self.training or torch.is_grad_enabled():
+            visible, keys, rows = self._distinct_states(obs)
+            return _masked(self.policy_head(visible, keys)[rows], masks).log_softmax(1)
+        flat = self.features_extractor.flatten(obs)
+        keys = state_keys(flat)
+        self._known_log_probs.refresh()
+        log_probs = self._known_log_probs.rows(
+            keys,
+            lambda new: self.policy_head(self._visible(take(flat, new)), [keys[row] for row in new]).log_softmax(1),
+        )
+        return log_probs if masks is None else _masked(log_probs, masks).log_softmax(1)
+
+    def _distinct_states(self, obs: PyTorchObs) -> tuple[Tensor, Keys | None, Tensor]:
+        """Visible units (distinct, n_visible), their keys, and each observation's row among them."""
+        flat = self.features_extractor.flatten(obs)
+        if self._samples_afresh:
+            return self._visible(flat), None, torch.arange(len(flat), device=flat.device)
+        keys = state_keys(flat)
+        examples = distinct(keys)
+        row_of = {key: row for row, key in enumerate(examples)}
+        rows = torch.tensor([row_of[key] for key in keys], device=flat.device)
+        return self._visible(take(flat, list(examples.values()))), list(examples), rows
+
+    def _visible(self, flat: Tensor) -> Tensor:
+        return self.centred_units(flat).mul_(self.salience)
 
 
 class DBMPolicy(_Heads, ActorCriticPolicy):
@@ -180,4 +219,6 @@ def _draw(log_probs: Tensor) -> Tensor:
     """One action per row, shape (batch, 1). This takes one random number where `torch.multinomial` takes one each."""
     cumulative = log_probs.exp().cumsum(1, dtype=torch.float64)
     totals = cumulative[:, -1:]
-    return torch.searchsorted(cumulative, totals * torch.rand_like(totals), right=True).clamp_(max=log_probs.shape[1] - 1)
+    return torch.searchsorted(cumulative, totals * torch.rand_like(totals), right=True).clamp_(
+        max=log_probs.shape[1] - 1
+    )

@@ -15,12 +15,19 @@ MAX_STATES = 2**18  # twice a rollout of 64 environments by 2,048 steps; bounds 
 
 def state_keys(rows: Tensor) -> list[bytes]:
     """A short key for each row of (batch, n), equal for equal rows."""
-    return [sha256(row).digest() for row in rows.detach().cpu().contiguous().numpy()]
+    return [sha256(row).digest() for row in rows.contiguous().numpy(force=True)]
 
 
 def distinct(keys: Keys) -> dict[bytes, int]:
     """Each distinct key, with a row that has it."""
     return {key: row for row, key in enumerate(keys)}
+
+
+def take(tensor: Tensor, rows: list[int]) -> Tensor:
+    """`tensor[rows]`, which is slow, skipped in the common case of every row in order."""
+    return (
+        tensor if rows == list(range(len(tensor))) else tensor.index_select(0, torch.tensor(rows, device=tensor.device))
+    )
 
 
 class RolloutMemory:
@@ -30,8 +37,8 @@ class RolloutMemory:
     in evaluation mode and has been trained, or its weights were changed in any other way.
     """
 
-    def __init__(self, head: nn.Module) -> None:
-        self._head = head
+    def __init__(self, head: nn.Module, max_states: int = MAX_STATES) -> None:
+        self._head, self._max_states = head, max_states
         self._weights = list(head.parameters())
         self._versions: list[tuple[int, int]] | None = None
         self._constants: Any = None
@@ -40,16 +47,20 @@ class RolloutMemory:
     def forget(self) -> None:
         self._versions, self._constants, self._rows = None, None, {}
 
-    def constants(self, compute: Callable[[], T]) -> T:
-        """What `compute` derives from the weights alone. Call it first in every forward pass."""
+    def refresh(self) -> None:
+        """Forgets the last rollout if a new one has begun. Call it, or `constants`, first in every forward pass."""
         if self._head.training:
             self._versions = None  # fused optimisers change weights without counting versions
-            return compute()
+            return
         versions = [(weights._version, weights.data_ptr()) for weights in self._weights]
-        if versions != self._versions or len(self._rows) > MAX_STATES:
+        if versions != self._versions or len(self._rows) > self._max_states:
             self.forget()
             self._versions = versions
-        if torch.is_grad_enabled():
+
+    def constants(self, compute: Callable[[], T]) -> T:
+        """What `compute` derives from the weights alone."""
+        self.refresh()
+        if self._head.training or torch.is_grad_enabled():
             return compute()
         if self._constants is None:
             self._constants = compute()

@@ -15,10 +15,13 @@ class HeadSettings:
         centred: Learn weights between centred units: hidden units around one half, and visible units around the first
             state seen. It is the same family of models, but what never varies no longer drives every update.
         balanced_prior: Start each kind of action with equal probability, and measure entropy from there.
-        factored_step: Step size, relative to the learning rate, of weights that actions with a common field share.
+        barrier: Report -KL(prior, policy) in place of the entropy. Unlike the entropy's, its pull on an action does not
+            fade as that action becomes rare, so `ent_coef` then prevents collapse.
+        state_step: Step size of the weights on the visible units, as a multiple of the learning rate.
+        action_step: The same for the weights on the action units.
+        action_bias_step: The same for the action units' biases.
+        factored_step: Step size of the weights that actions with a common field share, as a multiple of the last two.
             At 0 there are none.
-        action_step: Relative step size of the action biases.
-        state_step: Relative step size of the weights on the visible units.
         value_scale: The value head's temperature, or an MLP value head's output scale.
     """
 
@@ -27,14 +30,12 @@ class HeadSettings:
     estimator: Literal["marginals", "truncated"] = "marginals"
     centred: bool = True
     balanced_prior: bool = True
-    factored_step: float = 0.3
-    action_step: float = 30.0
-    state_step: float = 1.0
+    barrier: bool = False
+    state_step: float = 3.0
+    action_step: float = 3.0
+    action_bias_step: float = 3.0
+    factored_step: float = 0.5
     value_scale: float = 0.1
-    coupling_gain: float = 0.5
-    coupling_step: float = 1.0
-    output_step: float = 1.0
-    state_gain: float = 1.41
 
     def __post_init__(self) -> None:
         if not self.hidden or min(self.hidden) < 1:
@@ -56,6 +57,7 @@ _PAPER: dict[str, Any] = {
     "balanced_prior": False,
     "factored_step": 0.0,
     "action_step": 1.0,
+    "action_bias_step": 1.0,
     "state_step": 1.0,
     "value_scale": 1.0,
 }

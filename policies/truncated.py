@@ -107,7 +107,9 @@ def _fill(table: np.ndarray, growth: np.ndarray, first_action: int) -> None:
 
 
 @numba.njit(cache=True, nogil=True)
-def _add_sums(sums: np.ndarray, weights: np.ndarray, growth: np.ndarray, rows: np.ndarray, first: int, stop: int) -> None:
+def _add_sums(
+    sums: np.ndarray, weights: np.ndarray, growth: np.ndarray, rows: np.ndarray, first: int, stop: int
+) -> None:
     """Adds to `sums` (batch, n_actions) in the blocks of actions from `first` to `stop`."""
     batch, n_reads, n_groups = rows.shape
     table = _aligned_ones(n_groups, 1 << (len(growth) // n_groups))
@@ -125,7 +127,13 @@ def _add_sums(sums: np.ndarray, weights: np.ndarray, growth: np.ndarray, rows: n
 
 @numba.njit(cache=True, nogil=True)
 def _add_gradients(
-    by_log_growth: np.ndarray, weights: np.ndarray, growth: np.ndarray, upstream: np.ndarray, rows: np.ndarray, first: int, stop: int
+    by_log_growth: np.ndarray,
+    weights: np.ndarray,
+    growth: np.ndarray,
+    upstream: np.ndarray,
+    rows: np.ndarray,
+    first: int,
+    stop: int,
 ) -> np.ndarray:
     """Adds to `by_log_growth`, and returns the gradient by the weights, shape (batch, reads, LANES), to be summed."""
     batch, n_reads, n_groups = rows.shape

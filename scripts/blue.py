@@ -33,7 +33,7 @@ def train(
     training_config: options.TrainingConfig = None,
     compat: options.Compat = None,
     primaite_python: options.PrimaitePython = None,
-    primaite_logs: Annotated[bool, Option("--primaite-logs", help="Let PrimAITE write its own logs.")] = False,
+    primaite_logs: options.PrimaiteLogs = False,
     solver: options.Solver = None,
     qpu_budget: options.QpuBudget = None,
     init_from: Annotated[Path | None, Option(help="Start from this run's weights.")] = None,
@@ -91,7 +91,9 @@ def train(
         print_json({"run": run.path, "final_return": last.mean(), "seconds": run.seconds.sum(), **run.info})
         return
     say(f"Trained {_describe(run.settings.agent, run.info['sampler'])} on {run.settings.env}: {run.path}")
-    say(f"{len(run.rewards)} episodes in {run.seconds.sum():.1f} s. Mean return of the last {len(last)}: {last.mean():.4g}")
+    say(
+        f"{len(run.rewards)} episodes in {run.seconds.sum():.1f} s. Mean return of the last {len(last)}: {last.mean():.4g}"
+    )
     if run.qpu_seconds:
         say(f"{'Estimated QPU' if run.info['emulated'] else 'QPU'} access time: {run.qpu_seconds:.2f} s")
 
@@ -109,6 +111,7 @@ def evaluate(
     training_config: options.TrainingConfig = None,
     compat: options.Compat = None,
     primaite_python: options.PrimaitePython = None,
+    primaite_logs: options.PrimaiteLogs = False,
     device: options.Device = None,
     config: options.Config = None,
     force: options.Force = False,
@@ -130,6 +133,7 @@ def evaluate(
         training_config=training_config,
         compat=compat,
         primaite_python=primaite_python,
+        primaite_logs=primaite_logs or None,
         device=device,
     ).model_dump(exclude_unset=True)
     stored = agents.Run(run)
@@ -153,4 +157,8 @@ def evaluate(
 
 
 def _describe(agent: str, sampler: str | None) -> str:
-    return f"{agent} (sampler: {'emulator, a classical stand-in' if sampler == 'emulator' else sampler})" if sampler else agent
+    return (
+        f"{agent} (sampler: {'emulator, a classical stand-in' if sampler == 'emulator' else sampler})"
+        if sampler
+        else agent
+    )

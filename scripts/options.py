@@ -18,6 +18,7 @@ Compat = Annotated[str | None, Option(help="primaite-2.0: reproduce that release
 PrimaitePython = Annotated[
     Path | None, Option(help="Interpreter that has PrimAITE installed. Default: $QBLUE_PRIMAITE_PYTHON.")
 ]
+PrimaiteLogs = Annotated[bool, Option("--primaite-logs", help="Let PrimAITE write its own logs.")]
 Agent = Annotated[str | None, Option(help="dbm (default), dbm-policy, dbm-value, mlp, stock, do-nothing or random.")]
 Sampler = Annotated[str | None, Option(help="gibbs (default), exact, mean-field, annealing, emulator or qpu.")]
 Preset = Annotated[str | None, Option(help="default, or paper for the published method.")]

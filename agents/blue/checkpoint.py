@@ -41,7 +41,7 @@ def model_arrays(model: BaseAlgorithm) -> Arrays:
 
 def restore_model(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) -> None:
     """The inverse of `model_arrays`."""
-    _set_weights(model, arrays, folder, env)
+    set_weights(model, arrays, folder, env)
     positions = {name: position for position, (name, _) in enumerate(model.policy.named_parameters())}
     states = defaultdict(dict)
     for name, tensor in _section(arrays, "optimiser.").items():
@@ -56,10 +56,10 @@ def restore_model(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) 
 
 def load_weights(model: BaseAlgorithm, folder: Path, env: str) -> None:
     """Gives `model`, which was built for `env`, the weights of the run in `folder`."""
-    _set_weights(model, read_checkpoint(folder)[0], folder, env)
+    set_weights(model, read_checkpoint(folder)[0], folder, env)
 
 
-def _set_weights(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) -> None:
+def set_weights(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) -> None:
     stored, wanted = _section(arrays, "policy."), model.policy.state_dict()
     misfit = f"The model in {folder} does not fit"
     n_actions = model.action_space.n  # pyright: ignore[reportAttributeAccessIssue]
@@ -77,4 +77,6 @@ def _set_weights(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) -
 
 
 def _section(arrays: Arrays, prefix: str) -> dict[str, torch.Tensor]:
-    return {name.removeprefix(prefix): torch.from_numpy(array) for name, array in arrays.items() if name.startswith(prefix)}
+    return {
+        name.removeprefix(prefix): torch.from_numpy(array) for name, array in arrays.items() if name.startswith(prefix)
+    }

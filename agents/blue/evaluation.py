@@ -13,11 +13,14 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from scipy.special import stdtrit
 from stable_baselines3.common.vec_env import VecEnv
 
+from ...envs import network
+from ...envs.errors import InputError
 from ...envs.factory import layout_of
+from ..storage import replacing
 from .checkpoint import load_weights
 from .learners import floor_actor
 from .models import Model, env_seed, has_masks, make_model, open_envs
-from .run import LEDGER, Run
+from .run import Run
 from .settings import FLOORS, SAMPLED
 from .threads import using_threads
 from .wrappers import EpisodeLog
@@ -72,17 +75,17 @@ def evaluate(
     """
     run = run if isinstance(run, Run) else Run(run)
     settings = run.settings.for_use(**changes, episodes=episodes, seed=seed)
-    if timeline is not None:
-        check_timeline(Path(timeline), settings, force)
     seeds = [env_seed(settings.seed, _EVALUATION_STREAM, episode) for episode in range(settings.episodes)]
     with ExitStack() as stack:
         stack.enter_context(using_threads(settings.threads))
         log = stack.enter_context(closing(EpisodeLog(open_envs(settings))))
+        if timeline is not None:
+            _check_timeline(Path(timeline), log, force)
         layout, generator = layout_of(log), np.random.default_rng(settings.seed)
         if settings.agent in FLOORS:
             act = floor_actor(settings.agent, log, generator)
         else:
-            model = make_model(settings, log, run.path / LEDGER)
+            model = make_model(settings, log)
             if settings.agent in SAMPLED:
                 stack.callback(model.policy.sampler.close)  # pyright: ignore
             load_weights(model, run.path, settings.env)
@@ -100,7 +103,8 @@ def evaluate(
     returns, idle_returns = rewards[: len(seeds)], rewards[len(seeds) :]
     counts = Counter(layout.action_names[action] for actions in played[: len(seeds)] for action in actions)
     if timeline is not None:
-        save_timeline(Path(timeline), settings, played[0], seeds[0], returns[0])
+        with replacing(Path(timeline)) as scratch:
+            network.draw_timeline(log, played[0], seeds[0], scratch, f"{settings.agent} on {settings.env}")
     return Evaluation(
         env=settings.env,
         agent=settings.agent,
@@ -112,6 +116,16 @@ def evaluate(
         do_nothing_return=float(np.mean(idle_returns)) if idle_returns else None,
         action_shares={name: count / counts.total() for name, count in counts.most_common()},
     )
+
+
+def _check_timeline(path: Path, venv: VecEnv, force: bool) -> None:
+    if not network.can_draw_timeline(venv):
+        raise InputError("A timeline needs the built-in simulator: other environments do not reveal Red's moves.")
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: a timeline is a .png, .svg or .pdf file.")
+    if path.exists() and not force:
+        raise InputError(f"{path} exists. Add --force to replace it.")
+    path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def _model_actor(model: Model, venv: VecEnv, deterministic: bool) -> Callable[[Any], np.ndarray]:

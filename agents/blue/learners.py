@@ -5,22 +5,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import obs_as_tensor
 from stable_baselines3.common.vec_env import VecEnv
 
 from ...envs.errors import InputError, RunError
 from ...envs.factory import layout_of
 from ...policies import DBMPolicy, MaskableDBMPolicy
-from .checkpoint import Arrays, load_weights, model_arrays, restore_model
-from .models import Model, has_masks, make_model
+from .callbacks import Salience, Settling, StopAtLastEpisode, ValuesInOneBatch
+from .checkpoint import Arrays, model_arrays, read_checkpoint, restore_model, set_weights
+from .models import has_masks, make_model
 from .settings import RunSettings
 from .wrappers import EpisodeLog, RewardAids
-
-_VALUE_BATCH = 1024
 
 
 class PPOLearner:
@@ -32,20 +29,26 @@ class PPOLearner:
             log, gamma=settings.gamma or 0, changes=bool(settings.reward_changes), scale=bool(settings.scale_rewards)
         )
         self.model = make_model(settings, self.aids, qpu_ledger)
-        policy = self.model.policy
-        self.sampler = None
-        if isinstance(policy, DBMPolicy | MaskableDBMPolicy):
-            self.sampler, policy.defer_values = policy.sampler, True
-        self._hooks = _RolloutHooks(lambda: len(log.episodes) >= settings.episodes, self.sampler is not None)
+        self.callbacks: list[BaseCallback] = [StopAtLastEpisode(log, settings.episodes)]
+        self.sampler = self.salience = None
+        if isinstance(policy := self.model.policy, DBMPolicy | MaskableDBMPolicy):
+            self.sampler = policy.sampler
+            if settings.salience:
+                self.salience = Salience(policy.features_dim)
+                self.callbacks.append(self.salience)
+            # In this order, salience sees the rewards before actions are charged, and the advantages see them after.
+            self.callbacks += [Settling(settings, layout_of(log).idle_action), ValuesInOneBatch()]
 
     def start_from(self, folder: Path) -> None:
-        load_weights(self.model, folder, self.settings.env)
+        arrays, _ = read_checkpoint(folder)
+        set_weights(self.model, arrays, folder, self.settings.env)
+        self._restore_aids(arrays)  # the weights were learned at these scales
 
     def advance(self, logger: Logger) -> None:
         self.model.set_logger(logger)
         rollout_steps = self.model.n_steps * self.model.n_envs
         try:
-            self.model.learn(rollout_steps, self._hooks, log_interval=None, reset_num_timesteps=False)  # pyright: ignore[reportArgumentType]
+            self.model.learn(rollout_steps, self.callbacks, log_interval=None, reset_num_timesteps=False)  # pyright: ignore[reportArgumentType]
         finally:  # whatever met the bad numbers first, they are the cause
             if not self.is_finite():
                 raise RunError(
@@ -54,48 +57,20 @@ class PPOLearner:
                 )
 
     def is_finite(self) -> bool:
-        return all(weights.detach().sum().isfinite() for weights in self.model.policy.parameters())
+        return all(weights.detach().norm().isfinite() for weights in self.model.policy.parameters())
 
     def arrays(self) -> Arrays:
-        return model_arrays(self.model) | {"reward_moments": self.aids.moments}
+        salience = {"salience_sums": self.salience.sums} if self.salience else {}
+        return model_arrays(self.model) | {"reward_moments": self.aids.moments} | salience
 
     def restore(self, arrays: Arrays, folder: Path) -> None:
         restore_model(self.model, arrays, folder, self.settings.env)
+        self._restore_aids(arrays)
+
+    def _restore_aids(self, arrays: Arrays) -> None:
         self.aids.moments = arrays["reward_moments"]
-
-
-class _RolloutHooks(BaseCallback):
-    """Stops at the last episode, and values a rollout's states in one batch, which spares most QPU submissions."""
-
-    model: Model
-
-    def __init__(self, enough: Callable[[], bool], values_are_deferred: bool) -> None:
-        super().__init__()
-        self.enough, self.values_are_deferred = enough, values_are_deferred
-
-    def _on_step(self) -> bool:
-        return not self.enough() or self.model.rollout_buffer.pos == self.model.n_steps - 1
-
-    @torch.no_grad()
-    def _on_rollout_end(self) -> None:
-        if not self.values_are_deferred:
-            return
-        buffer: Any = self.model.rollout_buffer
-        steps = max(1, _VALUE_BATCH // buffer.n_envs)
-        for start in range(0, buffer.buffer_size, steps):
-            chosen = slice(start, start + steps)
-            observations = _each(buffer.observations, lambda array, chosen=chosen: np.concatenate(array[chosen]))
-            buffer.values[chosen] = self._values(observations).cpu().numpy().reshape(-1, buffer.n_envs)
-        buffer.compute_returns_and_advantage(self._values(self.locals["new_obs"]), self.locals["dones"])
-
-    def _values(self, observations: Any) -> torch.Tensor:
-        return self.model.policy.predict_values(obs_as_tensor(observations, self.model.device))
-
-
-def _each(observations: Any, change: Callable[[np.ndarray], np.ndarray]) -> Any:
-    if isinstance(observations, dict):
-        return {key: change(array) for key, array in observations.items()}
-    return change(observations)
+        if self.salience:
+            self.salience.sums = arrays.get("salience_sums", self.salience.sums)
 
 
 class FloorLearner:
@@ -113,7 +88,9 @@ class FloorLearner:
     def advance(self, logger: Logger) -> None:
         n_episodes = len(self.log.episodes)
         if self._act is None:
-            self._act = floor_actor(self.settings.agent, self.log, np.random.default_rng([self.settings.seed, n_episodes]))
+            self._act = floor_actor(
+                self.settings.agent, self.log, np.random.default_rng([self.settings.seed, n_episodes])
+            )
             self.log.reset()
         while len(self.log.episodes) == n_episodes:
             self.log.step(self._act(None))

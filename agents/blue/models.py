@@ -15,7 +15,7 @@ from ...envs.errors import InputError
 from ...envs.factory import layout_of, make_vec
 from ...policies import DBMPolicy, HeadSettings, MaskableDBMPolicy
 from .checkpoint import load_weights
-from .run import LEDGER, Run
+from .run import Run
 from .settings import FLOORS, RunSettings
 
 Model = PPO | MaskablePPO
@@ -45,6 +45,18 @@ def make_model(settings: RunSettings, venv: VecEnv, qpu_ledger: Path | None = No
     """An untrained model for resolved settings: `MaskablePPO` if the environment has masks, or else `PPO`."""
     if settings.device == "cuda" and not torch.cuda.is_available():
         raise InputError("--device cuda: torch finds no GPU. Install a CUDA build of torch, or use --device cpu.")
+    parts = (
+        venv.observation_space.spaces.values()
+        if isinstance(venv.observation_space, spaces.Dict)
+        else [venv.observation_space]
+    )
+    if not all(
+        isinstance(part, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary) for part in parts
+    ):
+        raise InputError(
+            f"Stable-Baselines3 cannot take the nested observations of {settings.env}: {venv.observation_space!s:.200}. "
+            "Register it under gymnasium.wrappers.FlattenObservation."
+        )
     layout = layout_of(venv)
     algorithm, dbm_policy = (MaskablePPO, MaskableDBMPolicy) if has_masks(venv) else (PPO, DBMPolicy)
     arguments: dict[str, Any] = {"n_steps": settings.n_steps or layout.episode_steps or _SB3_ROLLOUT_STEPS}
@@ -80,7 +92,7 @@ def load_model(run: Run | str | Path, **changes: Any) -> Model:
     settings = run.settings.for_use(**changes)
     venv = open_envs(settings)
     try:
-        model = make_model(settings, venv, run.path / LEDGER)
+        model = make_model(settings, venv)
         load_weights(model, run.path, settings.env)
     except BaseException:
         venv.close()

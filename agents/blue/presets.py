@@ -19,23 +19,49 @@ _PAPER: dict[str, Any] = {
     "normalize_advantage": True,
     "reward_changes": False,
     "scale_rewards": False,
+    "settle_after": 0.0,
+    "action_cost": 0.0,
+    "salience": False,
 }
 
 _DEFAULT: dict[str, Any] = {
-    "learning_rate": 1e-3,
     "n_steps": 128,
     "batch_size": 128,
-    "n_epochs": 8,
-    "gamma": 0.9,
+    "n_epochs": 4,
+    "gamma": 0.85,
     "gae_lambda": 0.8,
-    "clip_range": 0.4,
-    "ent_coef": 0.01,
+    "ent_coef": 0.02,
     "target_kl": 0.0,
     "normalize_advantage": False,
     "reward_changes": True,
     "scale_rewards": True,
+    "salience": True,
+    "barrier": True,
+    "settle_after": 25.0,
+    "action_cost": 0.12,
+    "state_step": 1.9,
+    "value_scale": 0.01,
+}
+
+# By the kind of policy head. Each comes from a search of its own, of the same size.
+_DBM_STEPS = {
+    "learning_rate": 3e-3,
+    "clip_range": 0.2,
+    "action_step": 2.6,
+    "action_bias_step": 9.0,
+    "factored_step": 1.0,
+}
+_MLP_STEPS = {
+    "learning_rate": 1.8e-3,
+    "clip_range": 0.35,
+    "action_step": 3.3,
+    "action_bias_step": 13.0,
+    "factored_step": 1.5,
 }
 
 
 def preset_values(preset: str, agent: str) -> dict[str, Any]:
-    return asdict(HeadSettings.from_preset(preset)) | (_PAPER if preset == "paper" else _DEFAULT)
+    heads = asdict(HeadSettings.from_preset(preset))
+    if preset == "paper":
+        return heads | _PAPER
+    return heads | _DEFAULT | (_DBM_STEPS if agent in ("dbm", "dbm-policy") else _MLP_STEPS)

@@ -3,11 +3,12 @@
 import csv
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
+from hashlib import sha256
 from importlib.metadata import version
 from math import isfinite
 from pathlib import Path
 from platform import python_version
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,13 @@ from ..storage import read_json, write_file, write_json
 from .settings import SAMPLED, RunSettings
 
 FORMAT_VERSION = 1
-INFO, EPISODES, CHECKPOINT, EVENTS, LEDGER = "run.json", "episodes.csv", "checkpoint.safetensors", "tensorboard", "qpu-ledger"
+INFO, EPISODES, CHECKPOINT, EVENTS, LEDGER = (
+    "run.json",
+    "episodes.csv",
+    "checkpoint.safetensors",
+    "tensorboard",
+    "qpu-ledger",
+)
 _LIBRARIES = ("qblue", "stable-baselines3", "sb3-contrib", "torch", "gymnasium", "numpy", "numba", "dwave-system")
 
 
@@ -72,16 +79,24 @@ class Run:
         except (OSError, ValueError, KeyError, TypeError, csv.Error) as error:
             raise InputError(f"{path} is missing or damaged ({error}). `qblue train --resume` rebuilds it.") from error
         if len(episodes) < self.info["episodes"] or not all(isfinite(sum(episode)) for episode in episodes):
-            raise InputError(f"{path} has lost episodes or holds non-finite values. `qblue train --resume` rebuilds it.")
+            raise InputError(
+                f"{path} has lost episodes or holds non-finite values. `qblue train --resume` rebuilds it."
+            )
         return episodes
 
 
 def write_run(
-    folder: Path, settings: RunSettings, episodes: Sequence[Episode], sampler_statistics: Mapping[str, float]
+    folder: Path,
+    settings: RunSettings,
+    episodes: Sequence[Episode],
+    sampler_statistics: Mapping[str, float],
+    **facts: Any,
 ) -> None:
-    """Writes `episodes.csv`, and then `run.json`, which vouches for it."""
+    """Writes `episodes.csv`, and then `run.json`, which vouches for it and also holds `facts`."""
     episodes = episodes[: settings.episodes]
-    rows = (f"{number},{steps},{reward!r},{seconds:.6f}\n" for number, (steps, reward, seconds) in enumerate(episodes, 1))
+    rows = (
+        f"{number},{steps},{reward!r},{seconds:.6f}\n" for number, (steps, reward, seconds) in enumerate(episodes, 1)
+    )
     write_file(folder / EPISODES, "episode,steps,reward,seconds\n" + "".join(rows))
     sampler = settings.sampler if settings.agent in SAMPLED else None
     info = {
@@ -91,10 +106,21 @@ def write_run(
         "emulated": sampler == "emulator",
         "qpu_seconds": sampler_statistics.get("qpu_seconds", 0.0),
         "sampler_statistics": sampler_statistics,
+        **facts,
         "settings": settings.model_dump(mode="json"),
         "versions": _versions(),
     }
     write_json(folder / INFO, info)
+
+
+def input_checksums(settings: RunSettings) -> dict[str, str]:
+    """SHA-256 of the scenario and training files, by setting, so that a run is not resumed on an edited network."""
+    paths = {"env": Path(settings.env.removeprefix("primaite:")), "training_config": settings.training_config}
+    return {
+        name: sha256(path.read_bytes()).hexdigest()
+        for name, path in paths.items()
+        if path and path.suffix and path.is_file()
+    }
 
 
 def default_folder(settings: RunSettings) -> Path:

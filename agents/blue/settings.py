@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
+from ...envs.errors import suggest
 from ...envs.settings import Settings, fold
 from .presets import preset_values
 
@@ -43,14 +44,15 @@ class Hyperparameters(Settings):
     scale_rewards: bool | None = None
     centred: bool | None = None
     balanced_prior: bool | None = None
-    factored_step: NonNegative | None = None
-    action_step: Positive | None = None
+    barrier: bool | None = None
+    settle_after: NonNegative | None = None
+    action_cost: NonNegative | None = None
+    salience: bool | None = None
     state_step: Positive | None = None
+    action_step: Positive | None = None
+    action_bias_step: Positive | None = None
+    factored_step: NonNegative | None = None
     value_scale: Positive | None = None
-    coupling_gain: Positive | None = None
-    coupling_step: Positive | None = None
-    output_step: Positive | None = None
-    state_gain: Positive | None = None
 
     @field_validator("hidden", mode="before")
     @classmethod
@@ -104,6 +106,10 @@ class RunSettings(Hyperparameters):
         entries = data[key] or {}
         if not (isinstance(entries, Mapping) and all(isinstance(entry, Mapping) for entry in entries.values())):
             raise ValueError("per_agent needs settings under each agent's name")
+        known = {fold(agent) for agent in get_args(Agent)}
+        for name, entry in entries.items():
+            if fold(name) not in known and "agent" not in map(fold, entry):  # a study's own agents name their kind
+                raise ValueError(f"per_agent: unknown agent {name!r}. {suggest(name, get_args(Agent))}")
         own = next((entry for name, entry in entries.items() if fold(name) == fold(common.agent)), {})
         return validate(common.model_dump(exclude_unset=True) | {fold(name): value for name, value in own.items()})
 
@@ -111,9 +117,9 @@ class RunSettings(Hyperparameters):
         return self.parse(self.model_dump(exclude_unset=True) | {fold(name): value for name, value in changes.items()})
 
     def for_use(self, **changes: Any) -> Self:
-        """A stored run's settings for playing its agent: on one environment and the CPU, unless `changes` say otherwise."""
+        """A stored run's settings for playing its agent, under `changes`. The GPU and QPU time must be asked for anew."""
         changes = {name: value for name, value in changes.items() if value is not None}
-        defaults: dict[str, Any] = {"n_envs": 1, "device": "cpu"}
+        defaults: dict[str, Any] = {"n_envs": 1, "device": "cpu", "qpu_budget": None, "primaite_logs": False}
         if changes.get("env", self.env) != self.env:
             defaults |= {"training_config": None, "compat": None}
         if changes.get("sampler", self.sampler) != self.sampler:
@@ -129,11 +135,26 @@ class RunSettings(Hyperparameters):
             given = self.model_dump(include=set(values), exclude_none=True)
             values = preset_values(self.preset, self.agent) | given
         if self.agent not in SAMPLED:
-            values |= {"sampler": "gibbs", "sampler_options": {}, "qpu_budget": None, "n_reads": None, "estimator": None}
+            values |= {
+                "sampler": "gibbs",
+                "sampler_options": {},
+                "qpu_budget": None,
+                "n_reads": None,
+                "estimator": None,
+            }
         return self.model_copy(update=values)
 
     def conflicts_with(self, other: "RunSettings") -> list[str]:
         """The settings that would make the two different experiments, each with both of its values."""
-        may_differ = {"episodes", "checkpoint_every", "device", "threads", "qpu_budget", "primaite_python", "primaite_logs"}
-        ours, theirs = (each.resolved().model_dump(mode="json", exclude=may_differ) for each in (self, other))
+        may_differ = {
+            "episodes",
+            "checkpoint_every",
+            "device",
+            "threads",
+            "qpu_budget",
+            "primaite_python",
+            "primaite_logs",
+        }
+        exclude: dict[str, Any] = dict.fromkeys(may_differ, True) | {"sampler_options": {"out_of_range"}}
+        ours, theirs = (each.resolved().model_dump(mode="json", exclude=exclude) for each in (self, other))
         return [f"{name} is {ours[name]}, not {theirs[name]}" for name in ours if ours[name] != theirs[name]]

@@ -3,21 +3,23 @@
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
 from ...envs.errors import InputError
+from ...qsampling import qpu
 from ..storage import sole_writer
 from .checkpoint import read_checkpoint, write_checkpoint
 from .learners import FloorLearner, PPOLearner
 from .models import env_seed, open_envs
-from .run import CHECKPOINT, EVENTS, INFO, LEDGER, Episode, Run, holds_run, remove_run, write_run
+from .run import CHECKPOINT, EVENTS, INFO, LEDGER, Episode, Run, holds_run, input_checksums, remove_run, write_run
 from .settings import FLOORS, RunSettings
 from .threads import using_threads
 from .wrappers import EpisodeLog
 
-_RUNNING_TOTALS = ("qpu_seconds", "submissions")
+_RUNNING_TOTALS = ("qpu_seconds", "submissions", "retries")
 
 
 def train(
@@ -46,8 +48,11 @@ def train(
         stack.enter_context(sole_writer(out))
         resuming = resume and (out / INFO).exists()
         if resuming:
-            if _is_complete(Run(out), settings):
-                return Run(out)
+            stored = Run(out)
+            _check_same_experiment(stored, settings)
+            if _is_complete(stored, settings.episodes):
+                return stored
+            settings = settings.model_copy(update={"episodes": max(settings.episodes, stored.info["episodes"])})
         elif holds_run(out) and not force and (not resume or (out / CHECKPOINT).exists()):
             raise InputError(f"{out} already holds a run. Add --resume to carry on, or --force to replace it.")
 
@@ -67,11 +72,21 @@ def train(
     return Run(out)
 
 
-def _is_complete(stored: Run, settings: RunSettings) -> bool:
+def _check_same_experiment(stored: Run, settings: RunSettings) -> None:
     if conflicts := stored.settings.conflicts_with(settings):
         raise InputError(f"Cannot resume {stored.path} with other settings: its {'; its '.join(conflicts)}.")
+    checksums = stored.info.get("input_checksums")
+    for name, checksum in input_checksums(settings).items():
+        if isinstance(checksums, dict) and checksums.get(name) != checksum:
+            raise InputError(
+                f"Cannot resume {stored.path}: {getattr(settings, name)} has changed since it began. "
+                "Use --init-from to start a new run from its weights."
+            )
+
+
+def _is_complete(stored: Run, episodes: int) -> bool:
     try:
-        return len(stored.episodes) >= settings.episodes and stored.finished
+        return stored.finished and len(stored.episodes) >= episodes
     except InputError:
         return False  # the checkpoint holds the episodes too
 
@@ -80,8 +95,11 @@ class _Session:
     """One sitting of a run, from its start or a checkpoint."""
 
     def __init__(self, settings: RunSettings, folder: Path, log: EpisodeLog, qpu_ledger: Path) -> None:
-        self.settings, self.folder, self.log = settings, folder, log
-        self.learner = FloorLearner(settings, log) if settings.agent in FLOORS else PPOLearner(settings, log, qpu_ledger)
+        self.settings, self.folder, self.log, self.qpu_ledger = settings, folder, log, qpu_ledger
+        self.checksums = input_checksums(settings)
+        self.learner = (
+            FloorLearner(settings, log) if settings.agent in FLOORS else PPOLearner(settings, log, qpu_ledger)
+        )
         self.earlier_statistics: dict[str, float] = {}
 
     def restore(self) -> None:
@@ -92,6 +110,8 @@ class _Session:
 
     def run(self, progress: Callable[[int, int], None]) -> None:
         episodes, wanted = self.log.episodes, self.settings.episodes
+        if self.log.has_attr("skip_episodes"):  # PrimAITE's episode schedules carry on where they were
+            self.log.env_method("skip_episodes", len(episodes) // self.log.num_envs)
         self.log.seed(env_seed(self.settings.seed, len(episodes)))
         n_saved = n_logged = len(episodes)
         with closing(Logger(None, [TensorBoardOutputFormat(str(self.folder / EVENTS))])) as logger:
@@ -117,11 +137,22 @@ class _Session:
         self.write_summary()
 
     def write_summary(self) -> None:
-        write_run(self.folder, self.settings, self.log.episodes, self._statistics())
+        statistics = self._statistics()
+        facts: dict[str, Any] = {"input_checksums": self.checksums}
+        if self.settings.sampler in ("qpu", "emulator"):
+            spent = qpu.Ledger(self.qpu_ledger).by_solver()
+            facts["solvers"] = list(spent)
+            if (
+                self.qpu_ledger == self.folder / LEDGER
+            ):  # it also knows what a killed sitting spent after its checkpoint
+                statistics["qpu_seconds"] = sum(spent.values(), 0.0)
+        write_run(self.folder, self.settings, self.log.episodes, statistics, **facts)
 
     def _statistics(self) -> dict[str, float]:
         current = self.learner.sampler.statistics() if self.learner.sampler else {}
-        totals = {name: current[name] + self.earlier_statistics.get(name, 0) for name in _RUNNING_TOTALS if name in current}
+        totals = {
+            name: current[name] + self.earlier_statistics.get(name, 0) for name in _RUNNING_TOTALS if name in current
+        }
         return self.earlier_statistics | current | totals
 
     def _log_episode(self, logger: Logger, index: int) -> None:

@@ -4,6 +4,7 @@ from itertools import product
 
 import torch
 from qblue.policies import DBMPolicyHead
+from qblue.policies.machine import SPIN_STEP
 from qblue.qsampling import Sampler, make_sampler
 
 
@@ -23,10 +24,20 @@ class RecordingSampler(Sampler):
         return sum(problem.batch_size for problem in self.problems)
 
 
+def coupling_step(head):
+    return SPIN_STEP if head.machine.centred else 1
+
+
 def randomise(head, couplings, others=0.4, actions=0.2):
     with torch.no_grad():
         for name, weights in head.named_parameters():
-            scale = couplings if name.startswith("machine.couplings") else actions if "actions" in name else others
+            scale = (
+                couplings / coupling_step(head)
+                if name.startswith("machine.couplings")
+                else actions
+                if "actions" in name
+                else others
+            )
             weights.normal_(0, scale)
 
 
@@ -37,11 +48,15 @@ def energies(head, visible, hidden, action=None):
     layers = [units[:, machine.starts[layer] :][:, :size] for layer, size in enumerate(machine.sizes)]
     negative = units @ machine.biases.double() + layers[0] @ machine.state(visible[None])[0].double()
     for couplings, lower, upper in zip(machine.couplings, layers, layers[1:], strict=False):
-        negative = negative + ((lower @ couplings.double()) * upper).sum(1) * machine.step
+        negative = negative + ((lower @ couplings.double()) * upper).sum(1) * coupling_step(head)
     if isinstance(head, DBMPolicyHead):
         couplings, biases = head.actions()
         return -(negative + layers[-1] @ couplings[:, action].double() + biases[action])
-    return -(negative + visible @ head.state_biases * head.settings.state_step + getattr(head, "offset", 0))
+    return -(
+        negative
+        + visible @ head.state_biases * head.settings.state_step / head.settings.value_scale
+        + getattr(head, "offset", 0)
+    )
 
 
 def enumerated(head, visible):

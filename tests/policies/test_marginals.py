@@ -14,7 +14,17 @@ COUPLING = 0.2  # between spins; in models this small it gives each unit the fie
 
 def make_head(kind, hidden, sampler="gibbs", **changes):
     torch.manual_seed(1)
-    settings = HeadSettings(**{"hidden": hidden, "n_reads": 2000, "action_step": 1, "state_step": 1, "value_scale": 1} | changes)
+    settings = HeadSettings(
+        **{
+            "hidden": hidden,
+            "n_reads": 2000,
+            "action_step": 1,
+            "action_bias_step": 1,
+            "state_step": 1,
+            "value_scale": 1,
+        }
+        | changes
+    )
     sampler = make_sampler(sampler) if isinstance(sampler, str) else sampler
     head = DBMValueHead(5, settings, sampler) if kind == "value" else DBMPolicyHead(5, 6, settings, sampler)
     randomise(head, COUPLING, others=0.25)
@@ -26,7 +36,7 @@ def make_head(kind, hidden, sampler="gibbs", **changes):
 def test_values_and_gradients_agree_with_enumeration(hidden, centred):
     head, visible = make_head("value", hidden, centred=centred)
     values, exact = head(visible), enumerated(head, visible)
-    torch.testing.assert_close(values, exact.float(), atol=0.03, rtol=0)
+    torch.testing.assert_close(values, exact.float(), atol=0, rtol=0.01)
     assert relative_error(gradient(values.sum(), head), gradient(exact.sum(), head)) < 0.06
 
 
@@ -94,7 +104,10 @@ def test_changed_weights_are_sampled_again_in_evaluation():
 @given(st.integers(1, 70), st.integers(1, 300), st.sampled_from([0.01, 1.0, 15.0]), st.integers(0, 99))
 def test_the_compiled_tilt_is_a_sum_of_softplus_terms(n_units, n_actions, scale, seed):
     torch.manual_seed(seed)
-    log_odds, tilts = (4 * torch.randn(3, n_units)).requires_grad_(), (scale * torch.randn(n_units, n_actions)).requires_grad_()
+    log_odds, tilts = (
+        (4 * torch.randn(3, n_units)).requires_grad_(),
+        (scale * torch.randn(n_units, n_actions)).requires_grad_(),
+    )
     weights, softplus = torch.randn(3, n_actions), torch.nn.functional.softplus
     expected = (softplus(log_odds.double()[..., None] + tilts) - softplus(log_odds.double())[..., None]).sum(1)
     wanted = torch.autograd.grad((expected * weights).sum(), (log_odds, tilts))
@@ -102,4 +115,6 @@ def test_the_compiled_tilt_is_a_sum_of_softplus_terms(n_units, n_actions, scale,
     for dtype in (torch.float32, torch.float64):  # the second takes the GPU's path
         result = tilted_log_partition(log_odds.to(dtype), Tilts.of(tilts.to(dtype)))
         torch.testing.assert_close(result.double(), expected, atol=1e-4, rtol=1e-5)
-        torch.testing.assert_close(torch.autograd.grad((result * weights).sum(), (log_odds, tilts)), wanted, atol=1e-3, rtol=1e-3)
+        torch.testing.assert_close(
+            torch.autograd.grad((result * weights).sum(), (log_odds, tilts)), wanted, atol=1e-3, rtol=1e-3
+        )

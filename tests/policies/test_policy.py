@@ -17,7 +17,10 @@ SPACES = {
     "multi-discrete": (spaces.MultiDiscrete([3, 2]), lambda cue: np.array([cue, 1])),
     "multi-binary": (spaces.MultiBinary(3), lambda cue: np.eye(3, dtype=np.int8)[cue]),
     "loads": (spaces.Box(0, 1e9, (1,)), lambda cue: np.float32([[0, 1e5, 1e9][cue]])),
-    "dict": (spaces.Dict(a=spaces.Discrete(3), b=spaces.Box(-1, 1, (1,))), lambda cue: {"a": cue, "b": np.float32([0])}),
+    "dict": (
+        spaces.Dict(a=spaces.Discrete(3), b=spaces.Box(-1, 1, (1,))),
+        lambda cue: {"a": cue, "b": np.float32([0])},
+    ),
 }
 SMALL = {"hidden": (16, 16)}
 

@@ -24,7 +24,9 @@ def test_values_and_gradients_are_the_published_formula(hidden):
     values = head(visible)
 
     assert sampler.reads[0].shape == (3, 100, sum(hidden))
-    expected = -torch.stack([published_free_energy(head, *each) for each in zip(visible, sampler.reads[0], strict=True)])
+    expected = -torch.stack(
+        [published_free_energy(head, *each) for each in zip(visible, sampler.reads[0], strict=True)]
+    )
     torch.testing.assert_close(values, expected.float(), atol=1e-4, rtol=1e-5)
     assert relative_error(gradient(values.sum(), head), gradient(expected.sum(), head)) < 1e-4
 
