@@ -30,6 +30,10 @@ def train(
     false_alarm_rate: Annotated[
         float | None, Option(help="Share of held-out benign rows that may raise an alert. Default: 0.02.")
     ] = None,
+    novelty: Annotated[
+        str | None,
+        Option(help="cautious (default), or sensitive: more new attacks, and more alarms if traffic drifts."),
+    ] = None,
     sampler: Sampler = None,
     negative_phase: Annotated[str | None, Option(help="cd (default with gibbs), pcd, or sampler.")] = None,
     k: Annotated[int | None, Option("--k", help="Gibbs sweeps in CD-k or PCD. Default: 1; paper: 10.")] = None,
@@ -65,6 +69,7 @@ def train(
         solver,
         preset=preset,
         false_alarm_rate=false_alarm_rate,
+        novelty=novelty,
         sampler=sampler,
         negative_phase=negative_phase,
         k=k,

@@ -1,4 +1,4 @@
-"""The default detector: one RBM for the attacks in the training rows, and two for whatever is unlike benign traffic."""
+"""The default detector: one RBM for the attacks in the training rows, and one or two for what is unlike benign traffic."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,6 +21,7 @@ FALSE_ALARM_RATE = 0.02
 _HIDDEN = 32
 HELD_OUT = 0.2
 _TYPE_BALANCE = 0.75  # an attack type is drawn in proportion to its rows to this power
+_ATTACKS_FOR_MIX = 20_000
 _MOST_CHANGED = 0.24  # of a decoy's features
 _ANY_CODE = 0.4  # the share of changes that take any code, rather than another benign flow's
 _DENSITY_VISIBLE, _DENSITY_STEPS, _DENSITY_RATE = 64, 100, 0.1
@@ -38,7 +39,8 @@ def fit_default(rows: TrainingRows, job: Job) -> Detector:
 
     n_steps = settings.steps or int(np.clip(8 * np.sqrt(len(codes)), 200, 2500))
     density_steps = settings.steps or _DENSITY_STEPS
-    advance = job.counter(density_steps + n_steps * (2 if len(attack_rows) else 1))
+    has_decoy = settings.novelty == "sensitive" or not len(attack_rows)
+    advance = job.counter(density_steps + n_steps * (has_decoy + bool(len(attack_rows))))
     n_hidden = settings.hidden or _HIDDEN
     train = partial(
         train_contrast,
@@ -54,7 +56,7 @@ def fit_default(rows: TrainingRows, job: Job) -> Detector:
         return benign[rng.integers(len(benign), size=n)]
 
     density, shape = _train_density(benign, encoding, job, density_steps, advance)
-    decoy = train(lambda n: (some_benign(n), make_decoys(benign, encoding, n, rng)))
+    decoy = train(lambda n: (some_benign(n), make_decoys(benign, encoding, n, rng))) if has_decoy else None
     known = None
     if len(attack_rows):
         types = rows.types[attack_rows]
@@ -62,12 +64,17 @@ def fit_default(rows: TrainingRows, job: Job) -> Detector:
         shares /= shares.sum()
         known = train(lambda n: (some_benign(n), codes[rng.choice(attack_rows, n, p=shares)]))
 
-    verdict = FreeEnergyVerdict(known, decoy, density, np.ones((5, 2), np.float32))
+    verdict = FreeEnergyVerdict(density, decoy, known)
     rate = settings.false_alarm_rate or FALSE_ALARM_RATE
-    verdict.calibrate(held_out, rate)
+    verdict.calibrate(held_out, codes[attack_rows[:: 1 + len(attack_rows) // _ATTACKS_FOR_MIX]], rate)
     rate = max(rate, 1 / (len(held_out) + 1))  # the least that so many rows can vouch for
     info = job.info(
-        rows, rows_used=len(codes), sampled_shape=shape, held_out_benign_rows=len(held_out), false_alarm_rate=rate
+        rows,
+        rows_used=len(codes),
+        sampled_shape=shape,
+        held_out_benign_rows=len(held_out),
+        false_alarm_rate=rate,
+        novelty_weight=float(verdict.mix[1]),
     )
     return Detector(settings, encoding, verdict, encoding.commonest(benign), info)
 

@@ -42,6 +42,7 @@ class AnomalyDetector(ClassifierMixin, BaseEstimator):
         *,
         preset: str = "default",
         false_alarm_rate: float | None = None,
+        novelty: str | None = None,
         hidden: int | None = None,
         steps: int | None = None,
         negative_phase: str | None = None,
@@ -57,6 +58,7 @@ class AnomalyDetector(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.preset = preset
         self.false_alarm_rate = false_alarm_rate
+        self.novelty = novelty
         self.hidden = hidden
         self.steps = steps
         self.negative_phase = negative_phase

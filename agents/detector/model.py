@@ -29,6 +29,7 @@ class TrainingInfo(Settings):
         rows_used: Rows left after the preset's own preparation.
         sampled_shape: The visible and hidden units of the machine that has a negative phase.
         false_alarm_rate: What the threshold was set for: the rate asked for, or more if held-out rows are few.
+        novelty_weight: The weight of the novelty score, where that for known attacks has 1.
         selected_features: Those that the `paper` preset selected.
         fingerprint: A digest of the rows and settings, which ties together the files in a model's folder.
     """
@@ -43,6 +44,7 @@ class TrainingInfo(Settings):
     sampler_statistics: dict[str, float]
     held_out_benign_rows: int = 0
     false_alarm_rate: float | None = None
+    novelty_weight: float | None = None
     selected_features: list[str] | None = None
     fingerprint: str | None
     qblue_version: str

@@ -50,6 +50,7 @@ class DetectorSettings(SamplingSettings):
     Attributes:
         preset: `default`, or `paper` for the published pipeline.
         false_alarm_rate: The share of held-out benign training rows that the threshold flags. Not for `paper`.
+        novelty: `cautious`, or `sensitive` to catch more new attacks and flag more drift in benign traffic.
         hidden: Hidden units in each machine.
         steps: Gradient steps for each machine.
         negative_phase: `cd`, `pcd`, or `sampler` for fresh reads. Any sampler but `gibbs` implies `sampler`.
@@ -60,6 +61,7 @@ class DetectorSettings(SamplingSettings):
 
     preset: Literal["default", "paper"] = "default"
     false_alarm_rate: float | None = Field(default=None, gt=0, lt=1)
+    novelty: Literal["cautious", "sensitive"] | None = None
     hidden: int | None = Field(default=None, ge=1, le=MAX_HIDDEN)
     steps: int | None = Field(default=None, ge=1, le=100_000)
     negative_phase: Literal["cd", "pcd", "sampler"] | None = None
@@ -86,6 +88,6 @@ class DetectorSettings(SamplingSettings):
             raise ValueError(f"{self.phase} runs Gibbs chains, so it cannot use the {self.sampler} sampler")
         if self.phase != "sampler" and (self.n_reads or self.sampler_options):
             raise ValueError("reads and sampler options need another sampler, or the negative phase `sampler`")
-        if self.preset == "paper" and self.false_alarm_rate is not None:
-            raise ValueError("the paper preset decides by majority vote, so it takes no false alarm rate")
+        if self.preset == "paper" and (self.false_alarm_rate or self.novelty):
+            raise ValueError("the paper preset decides by majority vote, so it takes no false alarm rate or novelty")
         return self

@@ -1,7 +1,7 @@
 """From codes to scores. A score above zero is an alert."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -11,10 +11,13 @@ from .kernels import Codes, Floats, sum_rows
 from .machine import Machine, checked
 
 LABEL_BITS = 3
-_DENSITY_WEIGHT = 0.25
-_NOVELTY_WEIGHTS = 0.25, 1.0  # within what benign flows score, and beyond it
 _UPPER_QUANTILE = 0.98
 _ROWS_PER_CALL = 4096
+
+_DENSITY_BESIDE_DECOY = 0.25
+_SENSITIVE_WEIGHTS = 0.25, 1.0  # of novelty below zero, and above
+_CAUTIOUS_WEIGHTS = 0.125, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5
+_RECALL_TO_SPARE = 0.004
 
 
 @dataclass(frozen=True)
@@ -22,51 +25,77 @@ class FreeEnergyVerdict:
     """Adds up exact free energies, each on a scale where held-out benign flows have median -1 and 98th percentile 0.
 
     Attributes:
-        known: Tells attacks from benign flows. None if training saw no attack.
-        decoy: Tells benign flows from copies with a few features changed.
         density: A model of benign flows.
-        scales: Shape (5, 2): the zero and the unit of `decoy`, `density`, their sum, `known` and the final score.
+        decoy: Tells benign flows from copies with a few features changed. With `density` it makes the novelty score.
+        known: Tells attacks from benign flows. None if training saw no attack.
+        scales: Shape (4, 2): the zero and the unit of `density`, `decoy`, their sum and `known`.
+        mix: Shape (3,): the weight of novelty below zero, its weight above zero, and the threshold.
     """
 
-    known: Machine | None
-    decoy: Machine
     density: Machine
-    scales: Floats
+    decoy: Machine | None
+    known: Machine | None
+    scales: Floats = field(default_factory=lambda: np.ones((4, 2), np.float32))
+    mix: Floats = field(default_factory=lambda: np.ones(3, np.float32))
 
     def scores(self, codes: Codes) -> np.ndarray:
-        return self._combine(codes, calibrate=False)
+        return _mixed(*self._parts(codes), *self.mix)
 
-    def calibrate(self, benign: Codes, false_alarm_rate: float) -> None:
-        """Sets the scales, so that a fresh benign flow is flagged with at most that probability if rows allow."""
-        scores = np.sort(self._combine(benign, calibrate=True))
-        threshold = scores[min(int(np.ceil((len(scores) + 1) * (1 - false_alarm_rate))), len(scores)) - 1]
-        self.scales[4] = threshold + 1e-4 * (1 + abs(threshold)), 1  # flows that tie with it stay benign on any CPU
+    def calibrate(self, benign: Codes, attacks: Codes, false_alarm_rate: float) -> None:
+        """Sets `scales` and `mix`, so that a fresh benign flow is flagged with at most that probability if rows allow.
 
-    def _combine(self, codes: Codes, *, calibrate: bool) -> np.ndarray:
+        Without `decoy`, novelty gets the most weight that costs next to none of the recall on `attacks`.
+        """
+        parts = self._parts(benign, set_scales=True)
+        rank = min(int(np.ceil((len(benign) + 1) * (1 - false_alarm_rate))), len(benign)) - 1
+
+        def with_threshold(below: float, above: float) -> tuple[float, float, float]:
+            threshold = np.partition(_mixed(*parts, below, above, 0), rank)[rank]
+            return below, above, threshold + 1e-4 * (1 + abs(threshold))  # flows that tie stay benign on any CPU
+
+        if self.known is None:
+            self.mix[:] = with_threshold(1, 1)
+        elif self.decoy:
+            self.mix[:] = with_threshold(*_SENSITIVE_WEIGHTS)
+        else:
+            mixes, attack_parts = [with_threshold(each, each) for each in _CAUTIOUS_WEIGHTS], self._parts(attacks)
+            recalls = np.array([(_mixed(*attack_parts, *mix) > 0).mean() for mix in mixes])
+            self.mix[:] = mixes[np.flatnonzero(recalls >= recalls.max() - _RECALL_TO_SPARE)[-1]]
+
+    def _parts(self, codes: Codes, *, set_scales: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The score for known attacks and the novelty score."""
+
         def scaled(index: int, values: np.ndarray) -> np.ndarray:
-            if calibrate:
+            if set_scales:
                 median, upper = np.quantile(values, [0.5, _UPPER_QUANTILE])
                 self.scales[index] = upper, upper - median if upper - median > 1e-3 else 1
             return (values - self.scales[index, 0]) / self.scales[index, 1]
 
-        total = scaled(2, scaled(0, self.decoy.gaps(codes)) + _DENSITY_WEIGHT * scaled(1, self.density.gaps(codes)))
-        if self.known:
-            total = scaled(3, self.known.gaps(codes)) + total * np.where(total > 0, *_NOVELTY_WEIGHTS[::-1])
-        return total if calibrate else total - self.scales[4, 0]
+        novelty = scaled(0, self.density.gaps(codes))
+        if self.decoy:
+            novelty = scaled(2, scaled(1, self.decoy.gaps(codes)) + _DENSITY_BESIDE_DECOY * novelty)
+        return scaled(3, self.known.gaps(codes)) if self.known else np.zeros(len(codes)), novelty
 
     def stored(self) -> dict[str, np.ndarray]:
-        known = self.known.stored("known") if self.known else {}
-        return known | self.decoy.stored("decoy") | self.density.stored("density") | {"scales": self.scales}
+        arrays = self.density.stored("density") | {"scales": self.scales, "mix": self.mix}
+        for name, machine in (("decoy", self.decoy), ("known", self.known)):
+            arrays |= machine.stored(name) if machine else {}
+        return arrays
 
     @classmethod
     def restore(cls, arrays: Mapping[str, np.ndarray], n_codes: int) -> Self:
-        known = Machine.restore(arrays, "known", n_codes) if any(name.startswith("known.") for name in arrays) else None
-        scales = checked(arrays, "scales", (5, 2))
+        present = {name.partition(".")[0] for name in arrays}
+        decoy, known = (
+            Machine.restore(arrays, name, n_codes) if name in present else None for name in ("decoy", "known")
+        )
+        scales = checked(arrays, "scales", (4, 2))
         if not (scales[:, 1] > 1e-6).all():
             raise ValueError("a scale is not positive")
-        return cls(
-            known, Machine.restore(arrays, "decoy", n_codes), Machine.restore(arrays, "density", n_codes), scales
-        )
+        return cls(Machine.restore(arrays, "density", n_codes), decoy, known, scales, checked(arrays, "mix", (3,)))
+
+
+def _mixed(known: np.ndarray, novelty: np.ndarray, below: float, above: float, threshold: float) -> np.ndarray:
+    return known + novelty * np.where(novelty > 0, above, below) - threshold
 
 
 @dataclass(frozen=True)
