@@ -1,4 +1,4 @@
-"""The default detector: one RBM for the attacks in the training rows, and one or two for what is unlike benign traffic."""
+"""The default detector: one RBM for the attacks seen in training, and one or two for what is unlike benign flows."""
 
 from collections.abc import Callable
 from functools import partial

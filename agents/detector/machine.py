@@ -35,7 +35,9 @@ class Machine:
 
     def gaps(self, codes: Codes) -> np.ndarray:
         """Shape (rows,), from codes (rows, features)."""
-        return energy_gaps(codes, self.table, self.visible, self.hidden, self.gains)
+        # joblib hands workers read-only arrays, for which the kernel would compile again.
+        weights = (np.require(each, requirements="WE") for each in (self.table, self.visible, self.hidden, self.gains))
+        return energy_gaps(codes, *weights)
 
     def stored(self, name: str) -> dict[str, np.ndarray]:
         return {f"{name}.{part.name}": getattr(self, part.name) for part in fields(self)}

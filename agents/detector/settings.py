@@ -34,8 +34,8 @@ class SamplingSettings(Settings):
 
     def options(self, ledger: Path | None = None) -> dict[str, Any]:
         """The sampler's own options, with the budget and the ledger for those samplers that spend QPU time."""
-        spending = {"budget": self.qpu_budget, "ledger": ledger} if self.is_embedded else {}
-        return self.sampler_options | {name: value for name, value in spending.items() if value is not None}
+        default = {"ledger": ledger} if ledger and self.is_embedded else {}
+        return default | self.sampler_options | ({} if self.qpu_budget is None else {"budget": self.qpu_budget})
 
     @model_validator(mode="after")
     def _budget_has_a_use(self) -> Self:

@@ -56,8 +56,8 @@ def train_in_folder(
     """Trains and saves. A model that is already in `out` stays usable until the new one replaces it."""
     if resume and force:
         raise InputError("Choose one of --resume and --force.")
-    model, unfinished = out / MODEL_FILE, out / CHECKPOINT_FILE
-    with _ready(settings, out / LEDGER_FILE) as sampler, sole_writer(out):
+    model, unfinished, ledger = out / MODEL_FILE, out / CHECKPOINT_FILE, out / LEDGER_FILE
+    with _ready(settings, ledger) as sampler, sole_writer(out):
         if not (resume or force) and (model.exists() or unfinished.exists()):
             held = "unfinished training. Carry on with --resume, or" if unfinished.exists() else "a detector already;"
             raise InputError(f"{out} holds {held} replace it with --force.")
@@ -65,12 +65,17 @@ def train_in_folder(
         fingerprint = _fingerprint(rows, settings)
         if force:
             unfinished.unlink(missing_ok=True)
+            ledger.unlink(missing_ok=True)
         elif model.exists() and not unfinished.exists():
             if (finished := Detector.load(out)).info.fingerprint != fingerprint:
                 raise InputError(f"{out} holds a detector trained on other flows or settings. Replace it with --force.")
             return finished
 
         detector = _fit(rows, settings, sampler, Checkpoint(unfinished, fingerprint), progress)
+        if ledger.exists():  # it also counts what was spent before a resume
+            from ...qsampling.qpu import Ledger
+
+            detector.info.sampler_statistics["qpu_seconds"] = Ledger(ledger).total()
         header = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, "source": source.model_dump()}
         write_arrays(out / ROWS_FILE, {"hashes": rows.hashes}, header)
         detector.save(out)

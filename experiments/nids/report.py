@@ -57,7 +57,7 @@ def _scores(outcome: Outcome, result: dict[str, Any]) -> Figure:
     shares = counts / counts.sum(1, keepdims=True).clip(min=1)
     matrix.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), share in np.ndenumerate(shares):
-        text = f"{counts[row, column]:,}\n{share:.1%}"
+        text = f"{counts[row, column]:,}\n{share:.2%}"
         matrix.text(column, row, text, ha="center", va="center", color="white" if share > 0.6 else "black")
     matrix.set_xticks([0, 1], ["Benign", "Attack"])
     matrix.set_yticks([0, 1], ["Benign", "Attack"])

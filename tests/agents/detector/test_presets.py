@@ -1,0 +1,96 @@
+import numpy as np
+import polars as pl
+import pytest
+from qblue.agents.detector.settings import DetectorSettings
+from qblue.envs.errors import InputError
+from qblue.experiments import nids
+
+from .flows import alert_rate, fit, make_flows
+
+
+@pytest.mark.parametrize("rate", [0.02, 0.1])
+@pytest.mark.parametrize("novelty", ["cautious", "sensitive"])
+def test_known_attacks_are_caught_at_the_false_alarm_rate(rate, novelty):
+    detector = fit(make_flows(20_000), false_alarm_rate=rate, novelty=novelty, steps=200)
+    assert min(alert_rate(detector, "flood"), alert_rate(detector, "scan")) > 0.99
+    assert rate / 3 < alert_rate(detector, "benign") < rate * 1.4
+
+
+def test_the_default_catches_values_never_seen():
+    flows = make_flows(10_000).with_columns(wait=pl.lit(0.0))
+    test = make_flows(500, 1, ["outlier"])
+    detector = fit(flows, steps=200)
+    assert (detector.scores(test) > 0).mean() > 0.9
+    assert (detector.scores(test.with_columns(wait=pl.lit(0.0))) > 0).mean() < 0.06
+
+
+def test_sensitive_novelty_catches_a_new_combination_of_ordinary_values():
+    assert alert_rate(fit(make_flows(), novelty="sensitive"), "leak") > 0.9
+
+
+def test_benign_traffic_alone_is_enough():
+    detector = fit(make_flows(3000, kinds=["benign"]))
+    assert min(alert_rate(detector, kind) for kind in ("flood", "scan", "leak", "outlier")) > 0.85
+    assert alert_rate(detector, "benign") < 0.04
+
+
+def test_too_few_benign_rows_are_not_passed_off_as_the_rate_asked_for():
+    assert fit(make_flows(45, kinds=["benign"])).info.false_alarm_rate == 0.1
+
+
+def test_a_seed_decides_the_model():
+    flows = make_flows(300)
+    first, again, other = (fit(flows, seed=seed, steps=20).scores(flows) for seed in (1, 1, 2))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_contributions_name_the_feature_behind_an_attack():
+    detector = fit(make_flows())
+    for kind, feature in (("flood", "rate"), ("scan", "service")):
+        strongest = detector.contributions(make_flows(100, 1, [kind])).argmax(1)
+        assert (strongest == list(detector.encoding.columns).index(feature)).mean() > 0.9
+
+
+def test_the_paper_preset_prepares_its_rows_as_published():
+    flows = make_flows(600).with_columns(twice_rate=2 * pl.col("rate")).unique(maintain_order=True)
+    incomplete = flows.head(50).with_columns(sent=pl.lit(np.inf))
+    detector = fit(pl.concat([flows, flows, incomplete]), preset="paper", steps=600)
+    n_benign = (flows["label"] == "benign").sum()
+    assert detector.info.rows_used == 2 * min(n_benign, len(flows) - n_benign)
+    assert detector.info.selected_features == ["sent", "rate", "wait", "service"]
+    assert detector.info.sampled_shape[1] == 90
+    alerts = detector.scores(flows, k=50) > 0
+    assert alerts[flows["label"] == "scan"].mean() > 0.7 > 0.3 > alerts[flows["label"] == "benign"].mean()
+    assert np.array_equal(detector.scores(flows.reverse()), detector.scores(flows)[::-1])
+
+
+@pytest.mark.parametrize(
+    ("file", "shape"),
+    [("nsl-kdd/KDDTrain+_20Percent.txt.gz", [85, 30]), ("cic-ids2018/ids2018_78features_train.csv.gz", [156, 90])],
+)
+def test_the_paper_preset_has_the_published_sizes(shared, tmp_path, file, shape):
+    detector = nids.train(shared / "nids" / file, tmp_path, DetectorSettings(preset="paper", steps=1))
+    assert detector.info.sampled_shape == shape
+
+
+def test_the_default_beats_the_trees_on_nsl_kdd(shared, tmp_path):
+    nids.train(shared / "nids/nsl-kdd/KDDTrain+.txt.gz", tmp_path)
+    result = nids.evaluate(tmp_path, shared / "nids/nsl-kdd/KDDTest+.txt.gz")
+    assert result["accuracy"] > 0.85
+    assert result["fpr"] < 0.08
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"sampler": "emulator", "negative_phase": "pcd"}, "cannot use the emulator"),
+        ({"preset": "paper", "false_alarm_rate": 0.1}, "majority vote"),
+        ({"n_reads": 5}, "another sampler"),
+        ({"qpu_budget": 5}, "needs the emulator"),
+        ({"false_alarm_rate": 2}, "less than 1"),
+    ],
+)
+def test_a_setting_that_would_be_ignored_is_refused(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        DetectorSettings.read(**settings)

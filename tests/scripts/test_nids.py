@@ -1,0 +1,119 @@
+import json
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from qblue.envs.nids import download
+from qblue.experiments import nids
+
+from ..agents.detector.flows import make_flows
+
+HOSTILE = "<script>$x$[red]\x1b[2J"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A model, its training file, and a test file that has a new attack type and 25 of the training rows."""
+    folder, training = tmp_path_factory.mktemp("nids"), make_flows()
+    training.write_csv(folder / "train.csv")
+    test = make_flows(375, 1, ["benign", "flood", "leak"]).with_columns(pl.col("rate") + 0.001)
+    pl.concat([test, training.head(25)]).write_csv(folder / "test.csv")
+    nids.train(folder / "train.csv", folder / "model")
+    return folder
+
+
+def test_evaluate_agrees_with_score_and_reports_overlap(qblue, folder, tmp_path):
+    model, test = folder / "model", folder / "test.csv"
+    result = json.loads(qblue("nids", "evaluate", model, test, "--json", "--baselines", "--out", tmp_path).stdout)
+    assert qblue("nids", "score", model, test, test, "--out", tmp_path / "verdicts.csv").returncode == 0
+    verdicts, attack = pl.read_csv(tmp_path / "verdicts.csv"), pl.read_csv(test)["label"] != "benign"
+    assert verdicts["row"].to_list() == list(range(800))
+    assert verdicts["attack"].to_list() == (verdicts["score"] > 0).cast(int).to_list()
+    assert result["accuracy"] == (verdicts["attack"][:400] == attack.cast(int)).mean()
+    assert (result["rows_in_training"], result["without_rows_in_training"]["rows"]) == (25, 375)
+    assert [result["attack_types"][name]["in_training"] for name in ("flood", "leak")] == [True, False]
+    assert list(result["baselines"]) == ["random forest", "gradient boosting", "isolation forest"]
+    assert result["baselines"]["random forest"]["attack_types"]["flood"]["recall"] == 1
+    assert json.loads((tmp_path / "metrics.json").read_text()) == result
+    assert (tmp_path / "report.html").read_text().count("<img") == 2
+    assert "--force" in qblue("nids", "evaluate", model, test, "--out", tmp_path).stderr
+
+
+def test_baselines_refuse_another_split(qblue, folder):
+    test = folder / "test.csv"
+    result = qblue("nids", "evaluate", folder / "model", test, "--baselines", "--train", test)
+    assert (result.returncode, "not those of the detector" in result.stderr) == (2, True)
+
+
+def test_users_names_stay_text(qblue, tmp_path):
+    file, model = tmp_path / "flows.csv", tmp_path / "model"
+    flows = make_flows(kinds=["fine", "flood"]).with_columns(pl.col("label").replace("flood", HOSTILE))
+    flows.rename({"rate": "=cmd|' /c calc'!A1", "label": "kind"}).write_csv(file)
+    labels = "--label-column", "kind", "--benign-label", "fine"
+    assert qblue("nids", "train", file, "--out", model, *labels).returncode == 0
+    flows = pl.read_csv(file).filter(pl.col("kind") != "fine")
+    flows.write_csv(file)
+    shown = qblue("nids", "evaluate", model, file, "--out", tmp_path / "report", *labels).stdout
+    assert "<script>$x$[red]\\x1b[2J" in shown
+    page = (tmp_path / "report/report.html").read_text()
+    assert "&lt;script&gt;" in page and "<script>" not in page
+    qblue("nids", "score", model, file, "--explain", 1, "--out", tmp_path / "verdicts.csv")
+    named = pl.read_csv(tmp_path / "verdicts.csv")["features"].drop_nulls()
+    assert named.str.contains("cmd").any()
+    assert not named.str.contains("^[=+@-]").any()
+
+
+@pytest.mark.parametrize("rates", [[10], [10, 1000, 10]])
+def test_only_alerts_are_explained(qblue, folder, tmp_path, rates):
+    flows = pl.DataFrame({"rate": rates}).with_columns(sent=400, received=400, wait=1, service=pl.lit("http"))
+    flows.write_csv(tmp_path / "flows.csv")
+    qblue("nids", "score", folder / "model", tmp_path / "flows.csv", "--explain", 99, "--out", tmp_path / "out.csv")
+    rows = pl.read_csv(tmp_path / "out.csv").select("attack", "features").rows()
+    expected = [(1, "rate") if rate > 20 else (0, None) for rate in rates]
+    assert [(attack, names and names.split()[0]) for attack, names in rows] == expected
+
+
+def test_score_never_replaces_its_input_or_leaves_half_a_file(qblue, folder, tmp_path):
+    torn = tmp_path / "torn.csv"
+    torn.write_text((folder / "test.csv").read_text() + "1,2\n")
+    result = qblue("nids", "score", folder / "model", torn, "--out", tmp_path / "out.csv")
+    assert (result.returncode, "line 402" in result.stderr) == (2, True)
+    assert "one of the inputs" in qblue("nids", "score", folder / "model", torn, "--out", torn, "--force").stderr
+    assert list(tmp_path.iterdir()) == [torn]
+
+
+def test_a_sample_is_announced_and_a_config_is_read(qblue, folder, tmp_path):
+    (tmp_path / "settings.yaml").write_text("Max-Rows: 100\nsteps: 10\n")
+    result = qblue("nids", "train", folder / "train.csv", "--out", tmp_path, "--config", tmp_path / "settings.yaml")
+    assert "Trained on 200 of 1,500 rows" in result.stdout and "random sample" in result.stdout
+
+
+def test_an_unlabelled_capture_trains_only_when_called_benign(qblue, tmp_path):
+    make_flows(200, kinds=["benign"]).drop("label").write_csv(tmp_path / "flows.csv")
+    command = "nids", "train", tmp_path / "flows.csv", "--out", tmp_path / "model", "--json"
+    assert "no label column" in qblue(*command).stderr
+    assert json.loads(qblue(*command, "--assume-benign").stdout)["rows_by_label"] == {"benign": 200}
+
+
+def test_a_paper_model_says_how_it_reached_its_verdicts(qblue, folder, tmp_path):
+    qblue("nids", "train", folder / "train.csv", "--out", tmp_path, "--preset", "paper", "--steps", 5, "--hidden", 8)
+    evaluate = "nids", "evaluate", tmp_path, folder / "test.csv"
+    assert "after 3 Gibbs sweeps" in qblue(*evaluate, "--k", 3).stdout
+    assert "7 reads of the exact sampler" in qblue(*evaluate, "--sampler", "exact", "--reads", 7).stdout
+    assert "are exact" in qblue("nids", "evaluate", folder / "model", folder / "test.csv", "--k", 3).stderr
+
+
+def test_fetch_lists_the_files_and_the_credit(qblue, tmp_path, monkeypatch):
+    file = tmp_path / "nsl-kdd" / "KDDTrain+.txt"
+    monkeypatch.setattr(download, "fetch", lambda name, cache, progress: [file])
+    assert qblue("nids", "fetch", "NSL_KDD").stdout == f"{file}\n{download.DATA_SETS['nsl-kdd'].credit}\n"
+
+
+def test_scoring_imports_nothing_slow(folder, tmp_path):
+    code = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from qblue.scripts.main import main; main()"
+    )
+    arguments = "nids", "score", folder / "model", folder / "test.csv", "--out", tmp_path / "out.csv"
+    loaded = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=True).stdout
+    assert not {"sklearn", "torch", "matplotlib", "pandas", "dimod"} & set(loaded.split())
