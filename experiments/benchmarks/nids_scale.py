@@ -15,11 +15,11 @@ from ...envs.nids import write_synthetic_flows
 from .measure import BenchOptions, Measurement, Skipped
 
 _BYTES_PER_ROW = 500
-# Linux reports the parent's peak as a child's `ru_maxrss` if that is larger, so the child reads its own.
 _COMMAND = """
-import atexit, pathlib
+import atexit
+from qblue.experiments.benchmarks.measure import peak_gigabytes
 from qblue.scripts.main import main
-atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]))
+atexit.register(lambda: print(peak_gigabytes()))
 main()
 """
 
@@ -45,11 +45,11 @@ def run(options: BenchOptions) -> list[Measurement]:
 def _measure(rows: int, name: str, *arguments: str | Path) -> list[Measurement]:
     start = time.perf_counter()
     command = [sys.executable, "-c", _COMMAND, "nids", name, *arguments, "--force", "--json"]
-    result, peak_kibibytes = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    result, peak = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     seconds = time.perf_counter() - start
     if (read := json.loads(result)["rows"]) != rows:
         raise RuntimeError(f"{name} read {read:,} of {rows:,} rows")
     return [
         Measurement(f"{name}, {rows:,} rows", "s", seconds),
-        Measurement(f"{name}, {rows:,} rows, peak memory", "GB", int(peak_kibibytes) * 1024 / 1e9),
+        Measurement(f"{name}, {rows:,} rows, peak memory", "GB", float(peak)),
     ]
