@@ -24,7 +24,11 @@ def log_weights(hamiltonian: Hamiltonian, reads: Tensor) -> Tensor:
     couplings, biases = hamiltonian
     left, right = reads.split(couplings.shape, dim=-1)
     negative_energies = (biases[:, None] @ reads.mT)[:, 0] + ((left @ couplings) * right).sum(-1)
-    repeats = torch.from_numpy(~distinct_reads(reads.float().cpu().numpy())).to(reads.device)
+    if reads.is_cpu:
+        repeats = torch.from_numpy(~distinct_reads(reads.float().numpy()))
+    else:  # comparing all pairs is cheaper than a trip to the host
+        spins = 2 * reads - 1
+        repeats = (spins @ spins.mT == reads.shape[2]).tril(-1).any(2)
     return negative_energies.masked_fill(repeats, -torch.inf)
 
 

@@ -29,5 +29,5 @@ def main() -> None:
         warn(f"Error: {error}")
         sys.exit(2)
     except OSError as error:
-        warn(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
+        warn(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
         sys.exit(2)

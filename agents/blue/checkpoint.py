@@ -30,6 +30,8 @@ def model_arrays(model: BaseAlgorithm) -> Arrays:
     for name, weights in model.policy.named_parameters():
         state = model.policy.optimizer.state.get(weights, {})
         tensors |= {f"optimiser.{name}.{key}": value for key, value in state.items()}
+    if model.device.type == "cuda":
+        tensors["generator.cuda"] = torch.cuda.get_rng_state()
     _, key, position, *_ = np.random.get_state()  # noqa: NPY002
     return {name: tensor.cpu().numpy() for name, tensor in tensors.items()} | {
         "generator.torch": torch.get_rng_state().numpy(),
@@ -50,6 +52,8 @@ def restore_model(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) 
     optimiser = model.policy.optimizer
     optimiser.load_state_dict(optimiser.state_dict() | {"state": states})
     torch.set_rng_state(torch.from_numpy(arrays["generator.torch"]))
+    if model.device.type == "cuda" and "generator.cuda" in arrays:
+        torch.cuda.set_rng_state(torch.from_numpy(arrays["generator.cuda"]))
     np.random.set_state(("MT19937", arrays["generator.numpy"][:-1], int(arrays["generator.numpy"][-1])))  # noqa: NPY002
     model.num_timesteps = int(arrays["timesteps"][0])
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from stable_baselines3.common.logger import Logger
 
 from ...envs.errors import InputError
 from ...qsampling import qpu
 from ..storage import sole_writer
 from .checkpoint import read_checkpoint, write_checkpoint
+from .events import EventWriter
 from .learners import FloorLearner, PPOLearner
 from .models import env_seed, open_envs
 from .run import CHECKPOINT, EVENTS, INFO, LEDGER, Episode, Run, holds_run, input_checksums, remove_run, write_run
@@ -114,7 +115,7 @@ class _Session:
             self.log.env_method("skip_episodes", len(episodes) // self.log.num_envs)
         self.log.seed(env_seed(self.settings.seed, len(episodes)))
         n_saved = n_logged = len(episodes)
-        with closing(Logger(None, [TensorBoardOutputFormat(str(self.folder / EVENTS))])) as logger:
+        with closing(Logger(None, [EventWriter(self.folder / EVENTS, len(episodes) + 1)])) as logger:
             while len(episodes) < wanted:
                 progress(len(episodes), wanted)
                 try:

@@ -139,3 +139,12 @@ def test_continuous_actions_and_unknown_arguments_are_refused():
         PPO(DBMPolicy, "Pendulum-v1")
     with pytest.raises(TypeError, match="hiden"):
         build(hiden=(4,))
+
+
+def test_the_barrier_is_the_divergence_from_the_prior_over_allowed_actions():
+    policy = build(MaskablePPO, barrier=True, action_fields=[[0], [1], [1], [1]]).learn(128).policy
+    observation, mask = torch.tensor([3]), torch.tensor([[True, True, True, False]])
+    prior = torch.tensor([3, 1, 1]) / 5
+    probabilities = policy.get_distribution(observation, mask).distribution.probs[0, :3]
+    barrier = policy.evaluate_actions(observation, torch.tensor([0]), mask)[2]
+    torch.testing.assert_close(barrier[0], -(prior * (prior / probabilities).log()).sum())

@@ -78,6 +78,16 @@ def test_episodes_hold_the_environments_own_returns(tmp_path):
     assert events.Scalars("train/value_loss")
 
 
+def test_tensorboard_shows_each_episode_once_after_a_resume(small, tmp_path):
+    train(small(episodes=2), tmp_path / "run")
+    shutil.copytree(tmp_path / "run", tmp_path / "earlier", ignore=shutil.ignore_patterns("tensorboard"))
+    train(small(episodes=3), tmp_path / "run", resume=True)
+    shutil.copytree(tmp_path / "earlier", tmp_path / "run", dirs_exist_ok=True)  # as if killed before its checkpoint
+    train(small(), tmp_path / "run", resume=True)
+    events = EventAccumulator(str(tmp_path / "run/tensorboard")).Reload()
+    assert [event.step for event in events.Scalars("episode/reward")] == [1, 2, 3, 4]
+
+
 def test_a_killed_run_resumes_to_the_same_result(small, qblue, tmp_path):
     settings = small(episodes=10_000)
     (tmp_path / "settings.yaml").write_text(settings.model_dump_json(exclude_unset=True))
