@@ -58,5 +58,10 @@ def race(contenders: Mapping[str, Callable[[], object]], rounds: int = 5) -> dic
     return {name: statistics.median(times[1:]) for name, times in seconds.items()}
 
 
+def peak_gigabytes() -> float:
+    """This process's peak memory, on Linux. `ru_maxrss` would give its parent's if that is larger."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+
+
 class Skipped(Exception):
     """A benchmark lacks something it needs, such as data or a peer. The message says what to supply."""
