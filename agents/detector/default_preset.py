@@ -110,7 +110,8 @@ def _train_density(
         from ...qsampling import qpu
 
         assert isinstance(job.sampler, qpu.EmbeddedSampler)
-        n_visible, n_hidden = qpu.largest_fit(job.sampler.solver, (int(n_visible), n_hidden))
+        shape = int(n_visible), n_hidden
+        n_visible, n_hidden = qpu.largest_fit(job.sampler.solver, shape) or shape  # if none fits, the sampler says so
     coupled = np.argsort(-shares, kind="stable")[:n_visible]
     units = np.zeros((encoding.n_codes, n_visible), np.float32)
     units[coupled, np.arange(n_visible)] = 1

@@ -37,6 +37,8 @@ class AnomalyDetector(ClassifierMixin, BaseEstimator):
         detector_: The trained `Detector`.
     """
 
+    n_features_in_: int
+
     def __init__(
         self,
         *,

@@ -59,7 +59,10 @@ def train_generative(
                 start = xp.concatenate([start, start @ couplings * 0], axis=1)[None]
                 fantasies = arrays.sweep(couplings, biases, start, job.settings.sweeps, seeds[done])
         except (qsampling.SamplerError, KeyboardInterrupt):
-            save()
+            if done:
+                save()
+            elif job.checkpoint:  # nothing was learnt, so other settings should not need --force
+                job.checkpoint.path.unlink(missing_ok=True)
             raise
         fantasies = fantasies[0, :, :n_visible]
         slopes *= 0

@@ -36,7 +36,7 @@ class Machine:
     def gaps(self, codes: Codes) -> np.ndarray:
         """Shape (rows,), from codes (rows, features)."""
         # joblib hands workers read-only arrays, for which the kernel would compile again.
-        weights = (np.require(each, requirements="WE") for each in (self.table, self.visible, self.hidden, self.gains))
+        weights = (np.require(each, None, ["W", "E"]) for each in (self.table, self.visible, self.hidden, self.gains))
         return energy_gaps(codes, *weights)
 
     def stored(self, name: str) -> dict[str, np.ndarray]:

@@ -1,6 +1,6 @@
 """scikit-learn's tree models, with their default settings, trained on the rows that a detector was."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import polars as pl
@@ -12,34 +12,45 @@ from ...agents.detector.rows import TrainingRows
 
 _LARGEST = 1e30  # trees work in single precision, and take no infinity
 
+_Scorer = Callable[[np.ndarray], np.ndarray]
+
 
 class Baselines:
-    """The isolation forest gets the detector's false alarm rate, set in the same way on held-out benign rows.
+    """The classifiers are left out if the rows hold no attack.
 
-    The two classifiers are left out if the rows hold no attack.
+    Much of a detector's lead can come from its threshold alone. So the isolation forest, and a second gradient boosting
+    model, get the detector's false alarm rate, set in the same way on held-out benign rows.
     """
 
     def __init__(self, rows: TrainingRows, detector: Detector) -> None:
         self._categories = {cells.name: cells.unique().sort() for cells in rows.flows if cells.dtype == pl.String}
-        numbers, seed = self._numbers(rows.flows), detector.settings.seed % 2**32
-        self._classifiers = {}
-        if rows.attack.any():
-            self._classifiers = {
-                "random forest": RandomForestClassifier(n_jobs=-1, random_state=seed).fit(numbers, rows.attack),
-                "gradient boosting": HistGradientBoostingClassifier(random_state=seed).fit(numbers, rows.attack),
-            }
-        benign = np.random.default_rng(seed).permutation(numbers[~rows.attack])
-        held_out, rest = np.split(benign, [max(1, int(HELD_OUT * len(benign)))])
-        self._forest = IsolationForest(random_state=seed).fit(rest)
+        numbers, attack, seed = self._numbers(rows.flows), rows.attack, detector.settings.seed % 2**32
+        benign = np.random.default_rng(seed).permutation(np.flatnonzero(~attack))
+        held_out = np.isin(np.arange(len(attack)), benign[: max(1, int(HELD_OUT * len(benign)))])
         rate = detector.settings.false_alarm_rate or FALSE_ALARM_RATE
-        self._threshold = np.quantile(self._forest.score_samples(held_out), rate)
+
+        def at_same_rate(scores: _Scorer) -> tuple[_Scorer, float]:
+            return scores, float(np.quantile(scores(numbers[held_out]), 1 - rate))
+
+        self._models: dict[str, tuple[_Scorer, float]] = {}
+        if attack.any():
+            forest = RandomForestClassifier(n_jobs=-1, random_state=seed).fit(numbers, attack)
+            whole, rest = (
+                HistGradientBoostingClassifier(random_state=seed).fit(numbers[some], attack[some])
+                for some in (slice(None), ~held_out)
+            )
+            self._models = {
+                "random forest": (lambda flows: np.asarray(forest.predict_proba(flows))[:, 1], 0.5),
+                "gradient boosting": (whole.decision_function, 0.0),
+                "gradient boosting, same alarm rate": at_same_rate(rest.decision_function),
+            }
+        isolation = IsolationForest(random_state=seed).fit(numbers[~attack & ~held_out])
+        self._models["isolation forest"] = at_same_rate(lambda flows: -isolation.score_samples(flows))
 
     def scores(self, flows: pl.DataFrame) -> Iterable[tuple[str, np.ndarray]]:
         """Each model's name and scores, which are above zero for an alert."""
         numbers = self._numbers(flows)
-        for name, classifier in self._classifiers.items():
-            yield name, np.asarray(classifier.predict_proba(numbers))[:, 1] - 0.5
-        yield "isolation forest", self._threshold - self._forest.score_samples(numbers)
+        return [(name, scores(numbers) - threshold) for name, (scores, threshold) in self._models.items()]
 
     def _numbers(self, flows: pl.DataFrame) -> np.ndarray:
         columns = [

@@ -54,7 +54,8 @@ def evaluate(
         Plain JSON data; docs/detector.md lists the keys.
     """
     if out is not None:
-        refuse_to_replace(Path(out) / REPORT_FILE, force)
+        for name in (REPORT_FILE, "metrics.json", "curves.png", "curves.svg", "scores.png", "scores.svg"):
+            refuse_to_replace(Path(out) / name, force)
     detector = Detector.load(model)
     hashes, source = training_record(Path(model), detector)
     peers = _train_baselines(detector, hashes, source, train_files) if baselines else None

@@ -38,13 +38,15 @@ def _curves(outcomes: dict[str, Outcome]) -> Figure:
     for (name, outcome), color in zip(outcomes.items(), COLORS, strict=False):
         (false, true), figures = outcome.alerts_by_threshold(), outcome.metrics()
         recall, layer = true / true[-1], 2 if roc.lines else 2.1  # the detector is drawn on top
-        roc.plot([0, *false / false[-1]], [0, *recall], color=color, zorder=layer, label=f"{name} (AUC {figures['auc']:.3f})")
+        roc.plot(
+            [0, *false / false[-1]], [0, *recall], color=color, zorder=layer, label=f"{name} (AUC {figures['auc']:.3f})"
+        )
         roc.plot(figures["fpr"], figures["recall"], "o", color=color)
         precision.plot(recall, true / (true + false), color=color, zorder=layer)
         if figures["precision"] is not None:
             precision.plot(figures["recall"], figures["precision"], "o", color=color)
     roc.set(title="ROC", xlabel="False-positive rate", ylabel="Recall")
-    roc.legend(loc="lower right")
+    roc.legend(loc="lower right", fontsize="x-small")
     precision.set(title="Precision and recall", xlabel="Recall", ylabel="Precision", xlim=(-0.05, 1.05))
     return figure
 

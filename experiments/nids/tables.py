@@ -19,7 +19,7 @@ def metrics_table(result: dict[str, Any]) -> Table:
 
 def recall_table(result: dict[str, Any]) -> Table:
     models = {"RBM": result} | result["baselines"]
-    return ["Attack type", "Rows", "In training", *(f"Recall, {name}" for name in models)], [
+    return ["Attack type", "Rows", "In training", "Recall: RBM", *result["baselines"]], [
         [
             name,
             f"{figures['rows']:,}",

@@ -41,8 +41,8 @@ def train(
         progress: Called with the percentage done and 100. Reading is the first half.
     """
 
-    def half(before: int) -> Progress | None:
-        return progress and (lambda done, total: progress(before + 50 * done // max(total, 1), 100))
+    def half(before: int) -> Progress:
+        return lambda done, total: progress and progress(before + 50 * done // max(total, 1), 100)
 
     paths = list_files(files)
     source = Source(

@@ -33,7 +33,8 @@ def test_evaluate_agrees_with_score_and_reports_overlap(qblue, folder, tmp_path)
     assert result["accuracy"] == (verdicts["attack"][:400] == attack.cast(int)).mean()
     assert (result["rows_in_training"], result["without_rows_in_training"]["rows"]) == (25, 375)
     assert [result["attack_types"][name]["in_training"] for name in ("flood", "leak")] == [True, False]
-    assert list(result["baselines"]) == ["random forest", "gradient boosting", "isolation forest"]
+    assert set(result["baselines"]) > {"random forest", "gradient boosting", "isolation forest"}
+    assert result["baselines"]["gradient boosting, same alarm rate"]["fpr"] < 0.1
     assert result["baselines"]["random forest"]["attack_types"]["flood"]["recall"] == 1
     assert json.loads((tmp_path / "metrics.json").read_text()) == result
     assert (tmp_path / "report.html").read_text().count("<img") == 2

@@ -19,6 +19,7 @@ from qblue.agents.detector.settings import DetectorSettings
 from qblue.agents.detector.training import CHECKPOINT_FILE
 from qblue.envs.errors import InputError
 from qblue.experiments import nids
+from qblue.qsampling import SamplerError
 from qblue.qsampling.qpu import BudgetSpent
 
 from .flows import make_flows
@@ -169,6 +170,12 @@ def test_a_spent_qpu_budget_keeps_the_steps_it_paid_for(tmp_path, file):
     assert 0 < storage.read_arrays(tmp_path / "cut" / CHECKPOINT_FILE, 1)[1]["done"] < 30
     resumed = nids.train(file, tmp_path / "cut", DetectorSettings(qpu_budget=100, **options), resume=True)
     assert resumed.info.sampler_statistics["qpu_seconds"] > needed * 0.95
+
+
+def test_a_sampler_that_fails_at_once_leaves_nothing_to_replace(tmp_path, file):
+    with pytest.raises(SamplerError):
+        nids.train(file, tmp_path, DetectorSettings(sampler="exact", steps=2))
+    assert nids.train(file, tmp_path, DetectorSettings(sampler="exact", steps=2, hidden=4)).info.sampler == "exact"
 
 
 def test_a_model_is_replaced_only_by_force_and_by_one_command(tmp_path, file):
