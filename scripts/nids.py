@@ -32,7 +32,7 @@ def train(
     ] = None,
     novelty: Annotated[
         str | None,
-        Option(help="cautious (default), or sensitive: more new attacks, and more alarms if traffic drifts."),
+        Option(help="sensitive (default), or cautious: fewer alarms if traffic drifts, fewer new attacks."),
     ] = None,
     sampler: Sampler = None,
     negative_phase: Annotated[str | None, Option(help="cd (default with gibbs), pcd, or sampler.")] = None,

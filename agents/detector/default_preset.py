@@ -39,7 +39,7 @@ def fit_default(rows: TrainingRows, job: Job) -> Detector:
 
     n_steps = settings.steps or int(np.clip(8 * np.sqrt(len(codes)), 200, 2500))
     density_steps = settings.steps or _DENSITY_STEPS
-    has_decoy = settings.novelty == "sensitive" or not len(attack_rows)
+    has_decoy = settings.novelty != "cautious" or not len(attack_rows)
     advance = job.counter(density_steps + n_steps * (has_decoy + bool(len(attack_rows))))
     n_hidden = settings.hidden or _HIDDEN
     train = partial(

@@ -50,7 +50,7 @@ class DetectorSettings(SamplingSettings):
     Attributes:
         preset: `default`, or `paper` for the published pipeline.
         false_alarm_rate: The share of held-out benign training rows that the threshold flags. Not for `paper`.
-        novelty: `cautious`, or `sensitive` to catch more new attacks and flag more drift in benign traffic.
+        novelty: `sensitive`, or `cautious` to flag less drift in benign traffic and catch fewer new attacks.
         hidden: Hidden units in each machine.
         steps: Gradient steps for each machine.
         negative_phase: `cd`, `pcd`, or `sampler` for fresh reads. Any sampler but `gibbs` implies `sampler`.
@@ -61,7 +61,7 @@ class DetectorSettings(SamplingSettings):
 
     preset: Literal["default", "paper"] = "default"
     false_alarm_rate: float | None = Field(default=None, gt=0, lt=1)
-    novelty: Literal["cautious", "sensitive"] | None = None
+    novelty: Literal["sensitive", "cautious"] | None = None
     hidden: int | None = Field(default=None, ge=1, le=MAX_HIDDEN)
     steps: int | None = Field(default=None, ge=1, le=100_000)
     negative_phase: Literal["cd", "pcd", "sampler"] | None = None

@@ -16,16 +16,16 @@ def test_known_attacks_are_caught_at_the_false_alarm_rate(rate, novelty):
     assert rate / 3 < alert_rate(detector, "benign") < rate * 1.4
 
 
-def test_the_default_catches_values_never_seen():
+def test_cautious_novelty_catches_values_never_seen():
     flows = make_flows(10_000).with_columns(wait=pl.lit(0.0))
     test = make_flows(500, 1, ["outlier"])
-    detector = fit(flows, steps=200)
+    detector = fit(flows, steps=200, novelty="cautious")
     assert (detector.scores(test) > 0).mean() > 0.9
     assert (detector.scores(test.with_columns(wait=pl.lit(0.0))) > 0).mean() < 0.06
 
 
-def test_sensitive_novelty_catches_a_new_combination_of_ordinary_values():
-    assert alert_rate(fit(make_flows(), novelty="sensitive"), "leak") > 0.9
+def test_the_default_catches_a_new_combination_of_ordinary_values():
+    assert alert_rate(fit(make_flows()), "leak") > 0.9
 
 
 def test_benign_traffic_alone_is_enough():
@@ -55,14 +55,19 @@ def test_contributions_name_the_feature_behind_an_attack():
 def test_the_paper_preset_prepares_its_rows_as_published():
     flows = make_flows(600).with_columns(twice_rate=2 * pl.col("rate")).unique(maintain_order=True)
     incomplete = flows.head(50).with_columns(sent=pl.lit(np.inf))
-    detector = fit(pl.concat([flows, flows, incomplete]), preset="paper", steps=600)
+    detector = fit(pl.concat([flows, flows, incomplete]), preset="paper", steps=5)
     n_benign = (flows["label"] == "benign").sum()
     assert detector.info.rows_used == 2 * min(n_benign, len(flows) - n_benign)
     assert detector.info.selected_features == ["sent", "rate", "wait", "service"]
     assert detector.info.sampled_shape[1] == 90
-    alerts = detector.scores(flows, k=50) > 0
-    assert alerts[flows["label"] == "scan"].mean() > 0.5 > 0.3 > alerts[flows["label"] == "benign"].mean()
     assert np.array_equal(detector.scores(flows.reverse()), detector.scores(flows)[::-1])
+
+
+def test_the_paper_preset_reconstructs_labels():
+    flows = make_flows(kinds=["benign", "scan"]).select("service", "label", flag="service", protocol_type="service")
+    flows = flows.with_columns(src_bytes=0.0)  # with NSL-KDD's columns, repeated rows are kept
+    alerts = fit(flows, preset="paper", steps=1000).scores(flows) > 0
+    assert (alerts == (flows["label"] == "scan").to_numpy()).mean() > 0.9
 
 
 @pytest.mark.parametrize(
@@ -74,11 +79,11 @@ def test_the_paper_preset_has_the_published_sizes(shared, tmp_path, file, shape)
     assert detector.info.sampled_shape == shape
 
 
-def test_the_default_beats_the_trees_on_nsl_kdd(shared, tmp_path):
+def test_the_default_keeps_its_documented_figures_on_nsl_kdd(shared, tmp_path):
     nids.train(shared / "nids/nsl-kdd/KDDTrain+.txt.gz", tmp_path)
     result = nids.evaluate(tmp_path, shared / "nids/nsl-kdd/KDDTest+.txt.gz")
-    assert result["accuracy"] > 0.85
-    assert result["fpr"] < 0.08
+    assert result["accuracy"] > 0.89
+    assert result["fpr"] < 0.12
 
 
 @pytest.mark.parametrize(

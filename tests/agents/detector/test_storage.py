@@ -125,7 +125,7 @@ def test_killed_training_resumes_to_the_same_weights(tmp_path, file, monkeypatch
         nids.train(file, tmp_path / "killed", DetectorSettings(steps=20, seed=1, **options), resume=True)
     nids.train(file, tmp_path / "killed", chosen, resume=True, progress=lambda done, total: reports.append(done))
     assert weights(tmp_path / "killed") == weights(tmp_path / "whole")
-    assert min(done for done in reports if done > 50) >= 57
+    assert min(done for done in reports if done > 50) >= 55
     assert not (tmp_path / "killed" / CHECKPOINT_FILE).exists()
 
 
