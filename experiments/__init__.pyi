@@ -1,3 +1,4 @@
+from .doctor import diagnose as diagnose
 from .plateau import analyse as analyse
 from .plateau import plateau_episode as plateau_episode
 from .report.build import build_report as build_report
@@ -8,4 +9,3 @@ from .study.settings import StudySettings as StudySettings
 from .study.settings import TuneSettings as TuneSettings
 from .study.tuning import Tuning as Tuning
 from .study.tuning import tune as tune
-from .doctor import diagnose as diagnose

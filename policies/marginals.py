@@ -1,7 +1,7 @@
 """The default estimator: free energies from the reads' conditional marginals.
 
-A state is sampled once. Its marginals are stored with the correction that makes them a fixed point of the TAP mean-field
-equations, so that they can follow the weights through an update, differentiably and with no new reads.
+A state is sampled once. Its marginals are stored with the correction that makes them a fixed point of the TAP
+mean-field equations, so that they can follow the weights through an update, differentiably and with no new reads.
 """
 
 import torch
@@ -14,7 +14,7 @@ _CERTAINTY = 1e-6  # keeps log-odds finite in float32
 
 
 def anchor(hamiltonian: Hamiltonian, reads: Tensor) -> Tensor:
-    """Log-odds of the marginals and their corrections, shape (batch, 2, n_units), from reads (batch, reads, n_units)."""
+    """The marginals' log-odds and their corrections (batch, 2, n_units), from reads (batch, reads, n_units)."""
     couplings, biases = hamiltonian
     left, right = reads.split(couplings.shape, dim=-1)
     # Averaging probabilities given the other side has less variance than averaging the bits.

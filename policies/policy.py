@@ -188,7 +188,7 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         return self.centred_units(flat).mul_(self.salience)
 
 
-class DBMPolicy(_Heads, ActorCriticPolicy):
+class DBMPolicy(_Heads, ActorCriticPolicy):  # pyright: ignore[reportIncompatibleVariableOverride]
     """DBM heads for `PPO` and `A2C`. These go in `policy_kwargs`:
 
     Args:

@@ -44,7 +44,7 @@ def tilted_log_partition(log_weights: Tensor, units: Tensor, tilts: Tilts) -> Te
     are_bits = units.shape[1] > 1  # mean field gives one row of probabilities
     if not (runs_compiled(log_weights) and tilts.group == n_units and are_bits):
         return in_row_chunks(_broadcast, (log_weights, units), tilts.growth, units.shape[1] * n_actions)
-    bits = 4 if log_weights.numel() < 1000 else 8  # large tables pay only when many reads share them
+    bits = 4 if log_weights.numel() < 1000 else 6  # large tables pay only when many reads share them
     growth = pad(tilts.growth, (0, -n_actions % LANES, 0, -n_units % bits), value=1.0)
     peak = log_weights.detach().amax(1, keepdim=True)
     sums: Any = _WeightedProducts.apply((log_weights - peak).exp(), growth, _table_rows(units.numpy(), bits))
@@ -74,10 +74,10 @@ class _WeightedProducts(torch.autograd.Function):
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
         weights, growth = ctx.saved_tensors
         by_weights, by_log_growth = {}, torch.zeros_like(growth)
+        add_gradients = partial(_add_gradients, *arrays(by_log_growth, weights, growth, *gradients), ctx.rows)
 
         def work(first: int, stop: int) -> None:
-            by_lanes = _add_gradients(*arrays(by_log_growth, weights, growth, *gradients), ctx.rows, first, stop)
-            by_weights[first] = torch.from_numpy(by_lanes).sum(-1)
+            by_weights[first] = torch.from_numpy(add_gradients(first, stop)).sum(-1)
 
         share_out(work, growth.shape[1] // LANES, 3 * ctx.rows.size * LANES)
         return torch.stack([by_weights[first] for first in sorted(by_weights)]).sum(0), by_log_growth / growth, None
@@ -144,10 +144,11 @@ def _add_gradients(
     bits = len(growth) // n_groups
     table, shares = _aligned_ones(n_groups, 1 << bits), _aligned_ones(n_groups, 1 << bits)
     by_weights = np.zeros((batch, n_reads, LANES), np.float32)
+    states = np.flatnonzero(np.abs(upstream).sum(1) != 0)  # those that PPO clips have no gradient
     for first_action in range(first * LANES, stop * LANES, LANES):
         _fill(table, growth, first_action)
         shares[:] = 0
-        for state in range(batch):
+        for state in states:
             by_sum = load(upstream, state * growth.shape[1] + first_action)
             for read in range(n_reads):
                 product = by_sum

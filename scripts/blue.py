@@ -74,11 +74,11 @@ def train(
         device=device,
         threads=threads,
     )
-    if solver:
-        settings = settings.with_changes(sampler_options=settings.sampler_options | {"solver": solver})
     out = out or default_folder(settings)
     if resume:
         settings = settings_to_resume(out, settings)
+    if solver:
+        settings = settings.with_changes(sampler_options=settings.sampler_options | {"solver": solver})
     try:
         with progress_bar("Episodes") as progress:
             run = agents.train(settings, out, resume=resume, force=force, progress=progress)
@@ -91,9 +91,8 @@ def train(
         print_json({"run": run.path, "final_return": last.mean(), "seconds": run.seconds.sum(), **run.info})
         return
     say(f"Trained {_describe(run.settings.agent, run.info['sampler'])} on {run.settings.env}: {run.path}")
-    say(
-        f"{len(run.rewards)} episodes in {run.seconds.sum():.1f} s. Mean return of the last {len(last)}: {last.mean():.4g}"
-    )
+    say(f"{len(run.rewards)} episodes in {run.seconds.sum():.1f} s")
+    say(f"Mean return of the last {len(last)}: {last.mean():.4g}")
     if run.qpu_seconds:
         say(f"{'Estimated QPU' if run.info['emulated'] else 'QPU'} access time: {run.qpu_seconds:.2f} s")
 

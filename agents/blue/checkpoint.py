@@ -54,7 +54,8 @@ def restore_model(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) 
     torch.set_rng_state(torch.from_numpy(arrays["generator.torch"]))
     if model.device.type == "cuda" and "generator.cuda" in arrays:
         torch.cuda.set_rng_state(torch.from_numpy(arrays["generator.cuda"]))
-    np.random.set_state(("MT19937", arrays["generator.numpy"][:-1], int(arrays["generator.numpy"][-1])))  # noqa: NPY002
+    key, position = arrays["generator.numpy"][:-1], int(arrays["generator.numpy"][-1])
+    np.random.set_state({"bit_generator": "MT19937", "state": {"key": key, "pos": position}})  # noqa: NPY002
     model.num_timesteps = int(arrays["timesteps"][0])
 
 

@@ -92,7 +92,7 @@ def evaluate(
             act = _model_actor(model, log, deterministic)
 
         actors = [act] if layout.idle_action is None else [act, floor_actor("do-nothing", log, generator)]
-        played = []
+        played: list[list[int]] = []
         for actor in actors:
             for episode_seed in seeds:
                 played.append(_play(log, actor, episode_seed))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stable_baselines3.common.logger import KVWriter
-from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.event_pb2 import Event  # pyright: ignore[reportAttributeAccessIssue]
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 

@@ -1,6 +1,7 @@
 """From settings to environments and an SB3 model."""
 
 from dataclasses import fields
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,14 @@ from .settings import FLOORS, RunSettings
 
 Model = PPO | MaskablePPO
 
+MAX_ROLLOUT_VALUES = 2**30
+
 _HEADS = {"dbm": ("dbm", "dbm"), "dbm-policy": ("dbm", "mlp"), "dbm-value": ("mlp", "dbm"), "mlp": ("mlp", "mlp")}
 _PPO_SETTINGS = {
     "learning_rate", "batch_size", "n_epochs", "gamma", "gae_lambda", "clip_range", "ent_coef", "normalize_advantage"
 }  # fmt: skip
 _SB3_ROLLOUT_STEPS = 2048
+_FLAT_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 
 
 def open_envs(settings: RunSettings) -> VecEnv:
@@ -45,21 +49,10 @@ def make_model(settings: RunSettings, venv: VecEnv, qpu_ledger: Path | None = No
     """An untrained model for resolved settings: `MaskablePPO` if the environment has masks, or else `PPO`."""
     if settings.device == "cuda" and not torch.cuda.is_available():
         raise InputError("--device cuda: torch finds no GPU. Install a CUDA build of torch, or use --device cpu.")
-    parts = (
-        venv.observation_space.spaces.values()
-        if isinstance(venv.observation_space, spaces.Dict)
-        else [venv.observation_space]
-    )
-    if not all(
-        isinstance(part, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary) for part in parts
-    ):
-        raise InputError(
-            f"Stable-Baselines3 cannot take the nested observations of {settings.env}: {venv.observation_space!s:.200}. "
-            "Register it under gymnasium.wrappers.FlattenObservation."
-        )
     layout = layout_of(venv)
     algorithm, dbm_policy = (MaskablePPO, MaskableDBMPolicy) if has_masks(venv) else (PPO, DBMPolicy)
     arguments: dict[str, Any] = {"n_steps": settings.n_steps or layout.episode_steps or _SB3_ROLLOUT_STEPS}
+    _check_observations(settings.env, venv.observation_space, arguments["n_steps"] * venv.num_envs)
     if settings.agent == "stock":
         arguments["policy"] = "MultiInputPolicy" if isinstance(venv.observation_space, spaces.Dict) else "MlpPolicy"
     else:
@@ -98,6 +91,21 @@ def load_model(run: Run | str | Path, **changes: Any) -> Model:
         venv.close()
         raise
     return model
+
+
+def _check_observations(env: str, space: spaces.Space, rollout_steps: int) -> None:
+    parts = space.spaces.values() if isinstance(space, spaces.Dict) else [space]
+    if not all(isinstance(part, _FLAT_SPACES) for part in parts):
+        raise InputError(
+            f"Stable-Baselines3 cannot take the nested observations of {env}: {space!s:.200}. "
+            "Register it under gymnasium.wrappers.FlattenObservation."
+        )
+    n_values = rollout_steps * sum(prod(part.shape or ()) for part in parts)
+    if n_values > MAX_ROLLOUT_VALUES:
+        raise InputError(
+            f"A rollout would hold {n_values:,} observed values, and the limit is {MAX_ROLLOUT_VALUES:,}. "
+            "Lower n_steps or --n-envs."
+        )
 
 
 def _sampler_options(settings: RunSettings, qpu_ledger: Path | None) -> dict[str, Any]:

@@ -16,10 +16,12 @@ SamplerName = Literal["gibbs", "exact", "mean-field", "annealing", "emulator", "
 FLOORS = ("do-nothing", "random")
 SAMPLED = ("dbm", "dbm-policy", "dbm-value")
 
+MAX_HIDDEN_UNITS = 8192
+
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
-Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=4096)], ...], Field(min_length=1, max_length=16)]
+Layers = Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(min_length=1, max_length=16)]
 
 
 class Hyperparameters(Settings):
@@ -58,6 +60,13 @@ class Hyperparameters(Settings):
     @classmethod
     def _split_layers(cls, value: Any) -> Any:
         return str(value).replace(",", " ").replace("x", " ").split() if isinstance(value, str | int) else value
+
+    @field_validator("hidden")
+    @classmethod
+    def _few_enough_units(cls, value: tuple[int, ...] | None) -> tuple[int, ...] | None:
+        if value and sum(value) > MAX_HIDDEN_UNITS:
+            raise ValueError(f"the layers have more than the limit of {MAX_HIDDEN_UNITS:,} units in all")
+        return value
 
     @field_validator("n_steps")
     @classmethod
@@ -117,7 +126,7 @@ class RunSettings(Hyperparameters):
         return self.parse(self.model_dump(exclude_unset=True) | {fold(name): value for name, value in changes.items()})
 
     def for_use(self, **changes: Any) -> Self:
-        """A stored run's settings for playing its agent, under `changes`. The GPU and QPU time must be asked for anew."""
+        """Settings for playing a stored agent, under `changes`. The GPU and QPU time must be asked for anew."""
         changes = {name: value for name, value in changes.items() if value is not None}
         defaults: dict[str, Any] = {"n_envs": 1, "device": "cpu", "qpu_budget": None, "primaite_logs": False}
         if changes.get("env", self.env) != self.env:

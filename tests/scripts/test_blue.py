@@ -8,6 +8,7 @@ from scipy import stats
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
+    (tmp_path_factory.getbasetemp() / "huge.yaml").write_text("n_steps: 60000\nn_envs: 64")
     return train(RunSettings(env="ddos", episodes=2, hidden=(8, 8)), tmp_path_factory.mktemp("run")).path
 
 
@@ -43,6 +44,7 @@ def test_evaluate_gives_an_interval_the_floor_and_named_actions(qblue, run, tmp_
         ("train --env ddos --sampler qpu --out OUT", "--qpu-budget"),
         ("train --env gym:CartPole-v1 --agent do-nothing --out OUT", "no action that does nothing"),
         ("train --env gym:Blackjack-v1 --out OUT", "observations"),
+        ("train --config RUN/../huge.yaml --out OUT", "Lower n_steps"),
         ("train --out RUN", "already holds a run"),
         ("train --out RUN/run.json", "run.json"),
         ("evaluate OUT", "run.json does not exist"),

@@ -17,7 +17,8 @@ def read(tmp_path):
 
 
 def test_settings_are_read_as_people_type_them(read):
-    typed = "\ufeffAgent: DBM_Policy\r\nLearning-Rate: 1e-3\r\nepisodes: 1e3\r\nseed: '7'\r\nhidden: 32, 16\r\ncentred: OFF\r\n"
+    typed = "\ufeffAgent: DBM_Policy\r\nLearning-Rate: 1e-3\r\nepisodes: 1e3\r\n"
+    typed += "seed: '7'\r\nhidden: 32, 16\r\ncentred: OFF\r\n"
     assert read(typed) == RunSettings(
         agent="dbm-policy", learning_rate=0.001, episodes=1000, seed=7, hidden=(32, 16), centred=False
     )
@@ -36,6 +37,7 @@ def test_options_win_over_the_agents_entry_which_wins_over_the_rest(read):
         ("learnin_rate: 1", "Did you mean 'learning_rate'"),
         ("gamma: 2", "gamma: Input should be less than or equal to 1, not 2"),
         ("agent: dmb", "agent: Input should be 'dbm'"),
+        ("hidden: [8000, 8000]", "limit of 8,192 units"),
         ("episodes: true", "episodes"),
         ("- a list", "setting: value"),
         ("seed: 1\nSEED: 2", "given twice"),
