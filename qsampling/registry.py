@@ -38,7 +38,17 @@ def make_sampler(name: str = "gibbs", /, **options: Any) -> Sampler:
     respelt = {_respell(key, parameters, f"The {name} sampler has no option"): value for key, value in options.items()}
     if len(respelt) < len(options):
         raise SamplerError(f"An option of the {name} sampler is given twice: {', '.join(options)}.")
-    return sampler_class(**respelt)
+    return sampler_class(**{key: _whole(value) for key, value in respelt.items()})
+
+
+def _whole(value: Any) -> Any:
+    """Counts as a settings file may spell them: `"100"` or `1e2`."""
+    is_whole = (
+        value.isdecimal() and len(value) < 20
+        if isinstance(value, str)
+        else isinstance(value, float) and value.is_integer()
+    )
+    return int(value) if is_whole else value
 
 
 def _respell(word: object, choices: Collection[str], complaint: str) -> str:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+import torch
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
@@ -12,7 +13,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from ...envs.errors import InputError, RunError
 from ...envs.factory import layout_of
-from ...policies import DBMPolicy, MaskableDBMPolicy
+from ...policies import DBMPolicy, DBMPolicyHead, HeadSettings, MaskableDBMPolicy
 from .callbacks import Salience, Settling, StopAtLastEpisode, ValuesInOneBatch
 from .checkpoint import Arrays, model_arrays, read_checkpoint, restore_model, set_weights
 from .models import has_masks, make_model
@@ -28,6 +29,8 @@ class PPOLearner:
         self.aids = RewardAids(
             log, gamma=settings.gamma or 0, changes=bool(settings.reward_changes), scale=bool(settings.scale_rewards)
         )
+        if settings.estimator:
+            _load_kernels(settings.estimator)
         self.model = make_model(settings, self.aids, qpu_ledger)
         self.callbacks: list[BaseCallback] = [StopAtLastEpisode(log, settings.episodes)]
         self.sampler = self.salience = None
@@ -71,6 +74,11 @@ class PPOLearner:
         self.aids.moments = arrays["reward_moments"]
         if self.salience:
             self.salience.sums = arrays.get("salience_sums", self.salience.sums)
+
+
+def _load_kernels(estimator: Literal["marginals", "truncated"]) -> None:
+    """Compiling them takes seconds the first time, which must not count as an episode's."""
+    DBMPolicyHead(1, 2, HeadSettings(hidden=(2, 2), estimator=estimator))(torch.ones(1, 1)).sum().backward()
 
 
 class FloorLearner:

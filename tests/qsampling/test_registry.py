@@ -12,6 +12,7 @@ def test_a_sampler_carries_its_name(name):
 
 def test_spelling_is_lenient():
     assert make_sampler(" Mean_Field", Iterations=3).iterations == 3
+    assert make_sampler("gibbs", sweeps="100").sweeps == make_sampler("gibbs", sweeps=1e2).sweeps == 100
 
 
 @pytest.mark.parametrize(
