@@ -22,7 +22,7 @@ _MAX_POINTS = 200
 _INK = "#1C2024"
 _FLOOR_COLORS = {"do-nothing": "#555555", "random": "#AAAAAA"}
 _USUAL_STYLES = {"dbm": 0, "mlp": 1, "stock": 2}  # so that figures from different studies match
-_LEGEND_CHARACTERS = 100
+_LEGEND_CHARACTERS = 90
 
 
 @figure_style()
