@@ -42,7 +42,8 @@ class WorkerProcess:
         self._python = python
         self._awaited: str | None = None
         scratch = tempfile.mkdtemp(prefix="qblue-primaite-")
-        self._printed = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        # Not a TemporaryFile, which ignores append mode: the worker would write beyond the end after a truncation.
+        self._printed = Path(scratch, "printed").open("a+b", buffering=0)  # noqa: SIM115
         (their_read, our_write), (our_read, their_write) = os.pipe(), os.pipe()
         self._requests = os.fdopen(our_write, "wb")
         files = (self._requests, os.fdopen(our_read, "rb"), self._printed)
@@ -93,7 +94,10 @@ class WorkerProcess:
             reply, payload = self._channel.receive(timeout)
         except TimeoutError:
             _signal(self._process, signal.SIGTERM)  # it answers by printing where it is stuck
-            _wait(self._process)
+            # A wrapper script dies at once, so only the pipe's closing shows that the worker has finished.
+            with suppress(EOFError, TimeoutError):
+                while True:
+                    self._channel.receive(EXIT_SECONDS)
             self._fail(f"no answer in {timeout:g} s ({TIMEOUT_VARIABLE} sets the limit).{self._last_words()}")
         except EOFError:
             self._fail(f"its process {_describe_exit(_wait(self._process))}.{self._last_words()}")

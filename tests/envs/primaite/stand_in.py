@@ -6,6 +6,7 @@ It shares no code with PrimAITE. Its scenarios say when it should misbehave.
 import copy
 import os
 import random
+import signal
 import sys
 import time
 from pathlib import Path
@@ -32,8 +33,12 @@ def misbehave(how, config):
         print("out of memory", file=sys.stderr)
         os._exit(7)
     if how == "hang":
-        Path(config["signal"]).write_text(str(os.getpid()))
-        time.sleep(600)
+        answer = signal.getsignal(signal.SIGTERM)
+        # Slow to answer, as on a busy machine.
+        signal.signal(signal.SIGTERM, lambda *arguments: (time.sleep(0.2), answer(*arguments)))
+        with Path(config["signal"]).open("wb", buffering=0) as file:
+            file.write(b"%d" % os.getpid())
+            time.sleep(600)
     if how == "meet":  # passes only while another worker is in its step too
         Path(config["signal"], str(os.getpid())).touch()
         while len(list(Path(config["signal"]).iterdir())) < 2:

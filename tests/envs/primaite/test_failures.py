@@ -104,22 +104,35 @@ def test_a_bad_timeout(python, monkeypatch, text):
     [
         ("raise", "failed during a step: KeyError: 'no such router'"),
         ("exit", r"(?s)ended with status 7.*out of memory"),
-        ("hang", r"(?s)no answer in 1 s.*time\.sleep"),
     ],
 )
-def test_a_failed_step(python, tmp_path, monkeypatch, fault, message):
-    env = PrimaiteEnv(
-        toy.write_scenario(tmp_path / "s.yaml", faults={1: fault}, signal=str(tmp_path / "pid")), python=python
-    )
+def test_a_failed_step(python, tmp_path, fault, message):
+    env = PrimaiteEnv(toy.write_scenario(tmp_path / "s.yaml", faults={1: fault}), python=python)
     env.reset()
-    monkeypatch.setattr(env.worker, "timeout", 1 if fault == "hang" else 60)
     with pytest.raises(RunError, match=message):
         env.step(0)
     assert not toy.is_running(env.worker.pid)
-    if fault == "hang":
-        toy.wait_until(lambda: not toy.is_running((tmp_path / "pid").read_text()))
     with pytest.raises(RunError, match="has been closed"):
         env.reset()
+
+
+def test_a_hung_step_says_where_though_the_wrapper_script_dies_first(python, tmp_path):
+    pid_file = tmp_path / "pid"
+    env = PrimaiteEnv(toy.write_scenario(tmp_path / "s.yaml", faults={1: "hang"}, signal=str(pid_file)), python=python)
+    env.reset()
+    env.start_step(0)
+    toy.wait_until(lambda: pid_file.exists() and pid_file.read_text())
+    env.worker.timeout = 0.01
+    with pytest.raises(RunError, match=r"(?s)no answer in 0\.01 s.*Stopped at.*in misbehave"):
+        env.finish()
+    toy.wait_until(lambda: not toy.is_running(pid_file.read_text()))
+
+
+def test_only_this_episodes_output_is_quoted(python, tmp_path):
+    env = PrimaiteEnv(toy.write_scenario(tmp_path / "s.yaml", faults={1: "exit"}), python=python)
+    env.reset()
+    with pytest.raises(RunError, match="Its last output:\n  printed in a step\n"):
+        env.step(0)
 
 
 def test_one_killed_worker_ends_the_others(python):
