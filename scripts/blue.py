@@ -77,11 +77,9 @@ def train(
     out = out or default_folder(settings)
     if resume:
         settings = settings_to_resume(out, settings)
-    if solver:
-        settings = settings.with_changes(sampler_options=settings.sampler_options | {"solver": solver})
     try:
         with progress_bar("Episodes") as progress:
-            run = agents.train(settings, out, resume=resume, force=force, progress=progress)
+            run = agents.train(settings.with_solver(solver), out, resume=resume, force=force, progress=progress)
     except KeyboardInterrupt:
         warn(f"Interrupted. Carry on with: qblue train --resume --out {out}")
         raise

@@ -136,8 +136,7 @@ def _read_settings(config: Path | None, solver: str | None, shape: str | None, *
 
     if shape is not None and given["hidden"] is not None:
         raise InputError("--shape sizes a detector and --hidden an agent. Give only one.")
-    settings = RunSettings.read(config, **given)
-    return settings.with_changes(sampler_options=settings.sampler_options | {"solver": solver}) if solver else settings
+    return RunSettings.read(config, **given).with_solver(solver)
 
 
 def _print_plan(plan: "Plan", budget: float | None, size_option: str) -> None:

@@ -60,7 +60,7 @@ def compare(
     from .. import experiments
 
     settings = _with_solver(experiments.StudySettings.read(config, **given), solver)
-    out = out or Path("studies", _env_name(settings))
+    out = out or Path("studies", settings.shared.env_name)
     with _resumable("compare", out, "Episodes") as progress:
         result = experiments.compare(settings, out, resume=resume, force=force, progress=progress)
     _show(result, out, json)
@@ -134,7 +134,7 @@ def tune(
     from ..experiments.study.tuning import BEST
 
     settings = _with_solver(experiments.TuneSettings.read(config, **given), solver)
-    out = out or Path("studies", f"{_env_name(settings)}-tuning")
+    out = out or Path("studies", f"{settings.shared.env_name}-tuning")
     with _resumable("tune", out, "Trials") as progress:
         result = experiments.tune(settings, out, resume=resume, force=force, progress=progress)
     if json:
@@ -156,12 +156,7 @@ def _given(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_solver(settings: "Plan", solver: str | None) -> Any:
-    sampler_options = settings.shared.sampler_options | {"solver": solver}
-    return settings.parse(settings.flat() | {"sampler_options": sampler_options}) if solver else settings
-
-
-def _env_name(settings: "Plan") -> str:
-    return Path(settings.shared.env.split(":", 1)[-1]).stem
+    return settings.model_copy(update={"shared": settings.shared.with_solver(solver)})
 
 
 @contextmanager

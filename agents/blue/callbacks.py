@@ -9,10 +9,9 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.type_aliases import PyTorchObs
 from stable_baselines3.common.utils import ConstantSchedule, obs_as_tensor
 
-from .settings import RunSettings
+from .settings import STATES_AT_ONCE, RunSettings
 from .wrappers import EpisodeLog
 
-_STATES_AT_ONCE = 1024
 _DOUBT = 4.0  # changes of a unit that count as having met no reward, so that one coincidence proves little
 _FULL_SALIENCE = 1.6
 
@@ -26,7 +25,7 @@ class _RolloutCallback(BaseCallback):
     def _observations(self, overlap: int = 0) -> Iterator[tuple[slice, PyTorchObs]]:
         """The rollout in pieces: their steps, and their observations (steps x envs, ...) with `overlap` steps more."""
         buffer = self.model.rollout_buffer
-        length = max(1, _STATES_AT_ONCE // buffer.n_envs)
+        length = max(1, STATES_AT_ONCE // buffer.n_envs)
         for start in range(0, buffer.buffer_size - overlap, length):
             stop = min(start + length, buffer.buffer_size - overlap)
             yield (

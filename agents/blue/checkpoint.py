@@ -11,9 +11,13 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 
 from ...envs.errors import InputError
 from ..storage import read_arrays, write_arrays
-from .run import CHECKPOINT, FORMAT_VERSION
+from .run import CHECKPOINT, FORMAT_VERSION, Run
+from .settings import RunSettings
 
 Arrays = dict[str, np.ndarray]
+
+# Stored weights are multiplied by their step sizes.
+_MEANING_OF_WEIGHTS = {"centred", "state_step", "action_step", "action_bias_step", "factored_step", "value_scale"}
 
 
 def write_checkpoint(folder: Path, arrays: Arrays, header: Mapping[str, Any]) -> None:
@@ -43,7 +47,7 @@ def model_arrays(model: BaseAlgorithm) -> Arrays:
 
 def restore_model(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) -> None:
     """The inverse of `model_arrays`."""
-    set_weights(model, arrays, folder, env)
+    _set_weights(model, arrays, folder, env)
     positions = {name: position for position, (name, _) in enumerate(model.policy.named_parameters())}
     states = defaultdict(dict)
     for name, tensor in _section(arrays, "optimiser.").items():
@@ -59,12 +63,18 @@ def restore_model(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) 
     model.num_timesteps = int(arrays["timesteps"][0])
 
 
-def load_weights(model: BaseAlgorithm, folder: Path, env: str) -> None:
-    """Gives `model`, which was built for `env`, the weights of the run in `folder`."""
-    set_weights(model, read_checkpoint(folder)[0], folder, env)
+def load_weights(model: BaseAlgorithm, run: Run, settings: RunSettings) -> Arrays:
+    """Gives `model`, which was built from `settings`, the weights of `run`. Returns its whole checkpoint."""
+    arrays, _ = read_checkpoint(run.path)
+    _set_weights(model, arrays, run.path, settings.env)
+    if conflicts := run.settings.conflicts_with(settings, only=_MEANING_OF_WEIGHTS):
+        raise InputError(
+            f"The weights in {run.path} would mean another model under these settings: its {'; its '.join(conflicts)}."
+        )
+    return arrays
 
 
-def set_weights(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) -> None:
+def _set_weights(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) -> None:
     stored, wanted = _section(arrays, "policy."), model.policy.state_dict()
     misfit = f"The model in {folder} does not fit"
     n_actions = model.action_space.n  # pyright: ignore[reportAttributeAccessIssue]

@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from ...envs import network
 from ...envs.errors import InputError
 from ...envs.factory import layout_of
-from ..storage import replacing
+from ..storage import refuse_to_replace, replacing
 from .checkpoint import load_weights
 from .learners import floor_actor
 from .models import Model, env_seed, has_masks, make_model, open_envs
@@ -88,7 +88,7 @@ def evaluate(
             model = make_model(settings, log)
             if settings.agent in SAMPLED:
                 stack.callback(model.policy.sampler.close)  # pyright: ignore
-            load_weights(model, run.path, settings.env)
+            load_weights(model, run, settings)
             act = _model_actor(model, log, deterministic)
 
         actors = [act] if layout.idle_action is None else [act, floor_actor("do-nothing", log, generator)]
@@ -123,8 +123,7 @@ def _check_timeline(path: Path, venv: VecEnv, force: bool) -> None:
         raise InputError("A timeline needs the built-in simulator: other environments do not reveal Red's moves.")
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"{path}: a timeline is a .png, .svg or .pdf file.")
-    if path.exists() and not force:
-        raise InputError(f"{path} exists. Add --force to replace it.")
+    refuse_to_replace(path, force)
     path.parent.mkdir(parents=True, exist_ok=True)
 
 

@@ -15,8 +15,9 @@ from ...envs.errors import InputError, RunError
 from ...envs.factory import layout_of
 from ...policies import DBMPolicy, DBMPolicyHead, HeadSettings, MaskableDBMPolicy
 from .callbacks import Salience, Settling, StopAtLastEpisode, ValuesInOneBatch
-from .checkpoint import Arrays, model_arrays, read_checkpoint, restore_model, set_weights
+from .checkpoint import Arrays, load_weights, model_arrays, restore_model
 from .models import has_masks, make_model
+from .run import Run
 from .settings import RunSettings
 from .wrappers import EpisodeLog, RewardAids
 
@@ -42,10 +43,8 @@ class PPOLearner:
             # In this order, salience sees the rewards before actions are charged, and the advantages see them after.
             self.callbacks += [Settling(settings, layout_of(log).idle_action), ValuesInOneBatch()]
 
-    def start_from(self, folder: Path) -> None:
-        arrays, _ = read_checkpoint(folder)
-        set_weights(self.model, arrays, folder, self.settings.env)
-        self._restore_aids(arrays)  # the weights were learned at these scales
+    def start_from(self, run: Run) -> None:
+        self._restore_aids(load_weights(self.model, run, self.settings))  # the weights were learned at these scales
 
     def advance(self, logger: Logger) -> None:
         self.model.set_logger(logger)
@@ -90,8 +89,8 @@ class FloorLearner:
         self.settings, self.log = settings, log
         self._act: Callable[[Any], np.ndarray] | None = None
 
-    def start_from(self, folder: Path) -> None:
-        raise InputError(f"`{self.settings.agent}` has no weights, so it cannot start from {folder}.")
+    def start_from(self, run: Run) -> None:
+        raise InputError(f"`{self.settings.agent}` has no weights, so it cannot start from {run.path}.")
 
     def advance(self, logger: Logger) -> None:
         n_episodes = len(self.log.episodes)

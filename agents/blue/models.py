@@ -86,7 +86,7 @@ def load_model(run: Run | str | Path, **changes: Any) -> Model:
     venv = open_envs(settings)
     try:
         model = make_model(settings, venv)
-        load_weights(model, run.path, settings.env)
+        load_weights(model, run, settings)
     except BaseException:
         venv.close()
         raise

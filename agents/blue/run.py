@@ -84,6 +84,12 @@ class Run:
             )
         return episodes
 
+    def edited_input(self, settings: RunSettings) -> str | Path | None:
+        """A scenario or training file of `settings` that is no longer what this run began with."""
+        stored, now = self.info.get("input_checksums"), input_checksums(settings)
+        edited = (name for name in now if isinstance(stored, dict) and stored.get(name, now[name]) != now[name])
+        return next((getattr(settings, name) for name in edited), None)
+
 
 def write_run(
     folder: Path,
@@ -116,15 +122,19 @@ def write_run(
 def input_checksums(settings: RunSettings) -> dict[str, str]:
     """SHA-256 of the scenario and training files, by setting, so that a run is not resumed on an edited network."""
     paths = {"env": Path(settings.env.removeprefix("primaite:")), "training_config": settings.training_config}
-    return {
-        name: sha256(path.read_bytes()).hexdigest()
-        for name, path in paths.items()
-        if path and path.suffix and path.is_file()
-    }
+    files = {name: _input_files(path) for name, path in paths.items() if path}
+    return {name: sha256(b"".join(map(Path.read_bytes, own))).hexdigest() for name, own in files.items() if own}
+
+
+def _input_files(path: Path) -> list[Path]:
+    """Empty for the name of a packaged scenario, which a file or folder here may happen to share."""
+    if (path / "schedule.yaml").is_file():
+        return sorted(filter(Path.is_file, path.rglob("[!.]*.y*ml")))
+    return [path] if path.suffix and path.is_file() else []
 
 
 def default_folder(settings: RunSettings) -> Path:
-    return Path("runs", f"{Path(settings.env.split(':', 1)[-1]).stem}-{settings.agent}-seed-{settings.seed}")
+    return Path("runs", f"{settings.env_name}-{settings.agent}-seed-{settings.seed}")
 
 
 def settings_to_resume(folder: Path, settings: RunSettings) -> RunSettings:

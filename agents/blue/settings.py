@@ -15,8 +15,11 @@ SamplerName = Literal["gibbs", "exact", "mean-field", "annealing", "emulator", "
 
 FLOORS = ("do-nothing", "random")
 SAMPLED = ("dbm", "dbm-policy", "dbm-value")
+# These say how long and where a run goes on, not what it learns.
+MAY_DIFFER = {"episodes", "checkpoint_every", "device", "threads", "qpu_budget", "primaite_python", "primaite_logs"}
 
 MAX_HIDDEN_UNITS = 8192
+STATES_AT_ONCE = 1024  # in one call of the value head
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -99,6 +102,11 @@ class RunSettings(Hyperparameters):
     device: Literal["cpu", "cuda"] = "cpu"
     threads: int = Field(1, ge=1, le=1024)
 
+    @property
+    def env_name(self) -> str:
+        """The environment's part of a default folder's name."""
+        return Path(self.env.split(":", 1)[-1]).stem
+
     @classmethod
     def read(cls, config: str | Path | None = None, **overrides: Any) -> Self:
         """Settings from a YAML file, then its `per_agent` entry for the chosen agent, then `overrides`."""
@@ -124,6 +132,9 @@ class RunSettings(Hyperparameters):
 
     def with_changes(self, **changes: Any) -> Self:
         return self.parse(self.model_dump(exclude_unset=True) | {fold(name): value for name, value in changes.items()})
+
+    def with_solver(self, solver: str | None) -> Self:
+        return self.with_changes(sampler_options=self.sampler_options | {"solver": solver}) if solver else self
 
     def for_use(self, **changes: Any) -> Self:
         """Settings for playing a stored agent, under `changes`. The GPU and QPU time must be asked for anew."""
@@ -153,17 +164,10 @@ class RunSettings(Hyperparameters):
             }
         return self.model_copy(update=values)
 
-    def conflicts_with(self, other: "RunSettings") -> list[str]:
+    def conflicts_with(self, other: "RunSettings", only: set[str] | None = None) -> list[str]:
         """The settings that would make the two different experiments, each with both of its values."""
-        may_differ = {
-            "episodes",
-            "checkpoint_every",
-            "device",
-            "threads",
-            "qpu_budget",
-            "primaite_python",
-            "primaite_logs",
-        }
-        exclude: dict[str, Any] = dict.fromkeys(may_differ, True) | {"sampler_options": {"out_of_range"}}
-        ours, theirs = (each.resolved().model_dump(mode="json", exclude=exclude) for each in (self, other))
+        exclude: dict[str, Any] = dict.fromkeys(MAY_DIFFER, True) | {"sampler_options": {"out_of_range"}}
+        ours, theirs = (
+            each.resolved().model_dump(mode="json", include=only, exclude=exclude) for each in (self, other)
+        )
         return [f"{name} is {ours[name]}, not {theirs[name]}" for name in ours if ours[name] != theirs[name]]

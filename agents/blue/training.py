@@ -10,7 +10,7 @@ from stable_baselines3.common.logger import Logger
 
 from ...envs.errors import InputError
 from ...qsampling import qpu
-from ..storage import sole_writer
+from ..storage import check_resume_or_force, sole_writer
 from .checkpoint import read_checkpoint, write_checkpoint
 from .events import EventWriter
 from .learners import FloorLearner, PPOLearner
@@ -43,8 +43,7 @@ def train(
         progress: Called with the episodes done and wanted.
     """
     out, settings = Path(out), settings.resolved()
-    if resume and force:
-        raise InputError("--resume keeps the stored run and --force replaces it. Give only one.")
+    check_resume_or_force(resume=resume, force=force)
     with ExitStack() as stack:
         stack.enter_context(sole_writer(out))
         resuming = resume and (out / INFO).exists()
@@ -65,7 +64,7 @@ def train(
         if resuming and ((out / CHECKPOINT).exists() or Run(out).info["episodes"]):
             session.restore()
         elif settings.init_from:
-            session.learner.start_from(Run(settings.init_from).path)
+            session.learner.start_from(Run(settings.init_from))
         if force:  # only now, when the new run is known to be able to start
             remove_run(out)
         session.write_summary()
@@ -76,13 +75,11 @@ def train(
 def _check_same_experiment(stored: Run, settings: RunSettings) -> None:
     if conflicts := stored.settings.conflicts_with(settings):
         raise InputError(f"Cannot resume {stored.path} with other settings: its {'; its '.join(conflicts)}.")
-    checksums = stored.info.get("input_checksums")
-    for name, checksum in input_checksums(settings).items():
-        if isinstance(checksums, dict) and checksums.get(name) != checksum:
-            raise InputError(
-                f"Cannot resume {stored.path}: {getattr(settings, name)} has changed since it began. "
-                "Use --init-from to start a new run from its weights."
-            )
+    if edited := stored.edited_input(settings):
+        raise InputError(
+            f"Cannot resume {stored.path}: {edited} has changed since it began. "
+            "Use --init-from to start a new run from its weights."
+        )
 
 
 def _is_complete(stored: Run, episodes: int) -> bool:
@@ -143,9 +140,8 @@ class _Session:
         if self.settings.sampler in ("qpu", "emulator"):
             spent = qpu.Ledger(self.qpu_ledger).by_solver()
             facts["solvers"] = list(spent)
-            if (
-                self.qpu_ledger == self.folder / LEDGER
-            ):  # it also knows what a killed sitting spent after its checkpoint
+            # A run's own ledger also knows what a killed sitting spent after its checkpoint.
+            if self.qpu_ledger == self.folder / LEDGER:
                 statistics["qpu_seconds"] = sum(spent.values(), 0.0)
         write_run(self.folder, self.settings, self.log.episodes, statistics, **facts)
 

@@ -11,7 +11,7 @@ from ... import qsampling
 from ...envs.errors import InputError
 from ...envs.nids import FlowBatch
 from ...envs.settings import Settings
-from ..storage import read_arrays, sole_writer, write_arrays
+from ..storage import check_resume_or_force, read_arrays, sole_writer, write_arrays
 from .checkpoint import Checkpoint
 from .default_preset import fit_default
 from .job import Job
@@ -54,8 +54,7 @@ def train_in_folder(
     progress: Progress | None,
 ) -> Detector:
     """Trains and saves. A model that is already in `out` stays usable until the new one replaces it."""
-    if resume and force:
-        raise InputError("Choose one of --resume and --force.")
+    check_resume_or_force(resume=resume, force=force)
     model, unfinished, ledger = out / MODEL_FILE, out / CHECKPOINT_FILE, out / LEDGER_FILE
     with _ready(settings, ledger) as sampler, sole_writer(out):
         if not (resume or force) and (model.exists() or unfinished.exists()):

@@ -12,7 +12,7 @@ from ... import qsampling
 from ...agents.detector.model import Detector
 from ...agents.detector.settings import SamplingSettings
 from ...agents.detector.training import Progress
-from ...agents.storage import replacing
+from ...agents.storage import refuse_to_replace, replacing
 from ...envs.errors import InputError
 from ...envs.nids import read_flows
 from ...envs.nids.sources import Paths, list_files
@@ -62,11 +62,6 @@ def score(
             n_rows, n_alerts = n_rows + len(scores), n_alerts + int(alerts.sum())
         refuse_to_replace(out, force)  # another command may have finished first
     return {"rows": n_rows, "alerts": n_alerts, "out": str(out)} | verdict
-
-
-def refuse_to_replace(path: Path, force: bool) -> None:
-    if path.exists() and not force:
-        raise InputError(f"{path} exists already. Replace it with --force.")
 
 
 @contextmanager

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from ... import envs
-from ...agents.blue.settings import SAMPLED, RunSettings
+from ...agents.blue.settings import SAMPLED, STATES_AT_ONCE, RunSettings
 from ...envs.errors import InputError
 
 Shape = tuple[int, int]
-
-_VALUE_BATCH = 1024  # states that the trainer values in one call
 
 
 def parse_shape(text: str) -> Shape:
@@ -57,7 +55,7 @@ def sampler_calls(settings: RunSettings, episode_steps: int) -> Counter[int]:
     if has_policy:
         calls[n_envs] += n_rollouts * rollout_steps
     if has_value:
-        in_batches(rollout_steps * n_envs, max(1, _VALUE_BATCH // n_envs) * n_envs, n_rollouts)
+        in_batches(rollout_steps * n_envs, max(1, STATES_AT_ONCE // n_envs) * n_envs, n_rollouts)
         calls[n_envs] += n_rollouts * (2 if afresh else 1)  # the states after a rollout's last step
         calls[1] += n_rollouts * rollout_steps // episode_steps * n_envs  # each episode's last state
     if afresh:

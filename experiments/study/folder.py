@@ -10,9 +10,9 @@ from urllib.parse import quote, unquote
 
 from pydantic import TypeAdapter, ValidationError
 
-from ...agents.blue.run import INFO, Run, input_checksums, remove_run
+from ...agents.blue.run import INFO, Run, remove_run
 from ...agents.blue.settings import RunSettings
-from ...agents.storage import LOCK_NAME, read_json, sole_writer, write_json
+from ...agents.storage import LOCK_NAME, check_resume_or_force, read_json, sole_writer, write_json
 from ...envs.errors import InputError
 
 FORMAT_VERSION = 1
@@ -47,8 +47,7 @@ def do_nothing_settings(settings: RunSettings) -> RunSettings:
 
 
 def check_may_write(out: Path, occupied: bool, *, resume: bool, force: bool) -> None:
-    if resume and force:
-        raise InputError("--resume keeps what is stored and --force replaces it. Give only one.")
+    check_resume_or_force(resume=resume, force=force)
     if occupied and not (resume or force):
         raise InputError(f"{out} already holds results. Add --resume to carry on, or --force to replace them.")
 
@@ -62,9 +61,8 @@ def stored_runs(root: Path, pattern: str) -> Iterator[Run]:
 
 def check_same_scenario(run: Run, settings: RunSettings) -> None:
     """Refuses a scenario file that was edited after `run`, since old and new runs would not compare."""
-    for name, checksum in input_checksums(settings).items():
-        if run.info.get("input_checksums", {}).get(name, checksum) != checksum:
-            raise InputError(f"{getattr(settings, name)} has changed since {run.path}. Restore it, or change --out.")
+    if edited := run.edited_input(settings):
+        raise InputError(f"{edited} has changed since {run.path}. Restore it, or change --out.")
 
 
 def remove_runs(root: Path, pattern: str) -> None:

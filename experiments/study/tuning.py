@@ -11,6 +11,7 @@ import yaml
 
 from ...agents import Run
 from ...agents.blue.run import LEDGER
+from ...agents.blue.settings import MAY_DIFFER
 from ...agents.storage import sole_writer, write_file
 from ...envs.errors import InputError, RunError
 from ..plateau import final_level
@@ -30,7 +31,6 @@ from .settings import UNTUNED, TuneSettings
 STATE, BEST = "tune.json", "best.yaml"
 
 _EVERY_RUN = "trials/*/trial-*/seed-*"
-_NOT_TUNED = {"episodes", "qpu_budget", "threads", "device", "checkpoint_every", "primaite_python", "primaite_logs"}
 
 
 @dataclass
@@ -145,7 +145,7 @@ def _score(trials: list[tuple[str, Trial]], settings: TuneSettings, runner: Runn
 
 
 def _best_settings(settings: TuneSettings, state: Tuning) -> str:
-    shared = settings.shared.model_dump(mode="json", exclude_unset=True, exclude=_NOT_TUNED)
+    shared = settings.shared.model_dump(mode="json", exclude_unset=True, exclude=MAY_DIFFER)
     per_agent = {name: settings.entry(name) | trial.settings for name, trial in state.best.items()}
     seeds = settings.seed_range
     heading = f"# From qblue tune: {settings.trials} trials an agent, on seeds {seeds[0]} to {seeds[-1]}.\n"

@@ -13,6 +13,7 @@ from qblue.agents.blue.callbacks import ValuesInOneBatch
 from qblue.agents.blue.checkpoint import read_checkpoint
 from qblue.agents.blue.learners import PPOLearner
 from qblue.agents.blue.models import env_seed, open_envs
+from qblue.agents.blue.run import input_checksums
 from qblue.agents.blue.wrappers import EpisodeLog
 from qblue.envs import InputError, RunError, make_vec
 from stable_baselines3 import PPO
@@ -161,9 +162,28 @@ def test_a_run_can_start_from_anothers_weights(small, tmp_path):
         ({"env": "ddos", "training_config": None}, "actions, the environment 20"),
         ({"agent": "mlp"}, "another kind of agent"),
         ({"hidden": (8, 9)}, "hidden layers differ"),
+        ({"action_step": 50}, r"would mean another model .* its action_step is .*, not 50"),
     ]:
         with pytest.raises(InputError, match=cause):
             train(small(init_from=source.path, **changes), tmp_path / "misfit")
+
+
+def test_weights_are_not_played_at_another_scale(small, tmp_path):
+    run = train(small(episodes=1), tmp_path)
+    assert evaluate(run, episodes=1, learning_rate=1).returns == evaluate(run, episodes=1).returns
+    for use in (evaluate, load_model):
+        with pytest.raises(InputError, match="its state_step is"):
+            use(run, state_step=50)
+
+
+def test_an_edit_inside_a_schedule_folder_shows(tmp_path):
+    settings = RunSettings(env=f"primaite:{tmp_path}")
+    assert input_checksums(settings) == {}
+    (tmp_path / "schedule.yaml").write_text("base_scenario: base.yaml")
+    (tmp_path / "base.yaml").write_text("game: {}")
+    before = input_checksums(settings)
+    (tmp_path / "base.yaml").write_text("game: {seed: 1}")
+    assert input_checksums(settings)["env"] != before["env"]
 
 
 @pytest.mark.parametrize("agent", ["dbm", "mlp"])
