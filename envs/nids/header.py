@@ -48,7 +48,8 @@ def find_header(block: Block, name: str) -> Header:
     opening = next((line for _, line in chain(lines, filled) if not line.lstrip().startswith("%")), "")
     if opening.lstrip().casefold().startswith(("@relation", "@attribute")):
         return _arff_header(block, lines[0][0], name)
-    splits = {separator: _split(lines, separator, name) for separator in _SEPARATORS}
+    used = [separator for separator in _SEPARATORS if any(separator in line for _, line in lines)]
+    splits = {separator: _split(lines, separator, name) for separator in used}
     if headers := [header for separator, rows in splits.items() if (header := _delimited_header(rows, separator))]:
         return max(headers, key=lambda header: (_n_alike(splits[header.separator]), _n_filled(header.names)))
     raise InputError(
@@ -83,8 +84,9 @@ def _n_alike(rows: _Rows) -> int:
 
 def _delimited_header(rows: _Rows, separator: str) -> Header | None:
     # A title fills few cells, even where a spreadsheet has padded it to the table's width.
-    usual = sorted(_n_filled(row) for _, row in rows)[len(rows) // 2]
-    full_rows = [(number, row) for number, row in rows if len(row) > 1 and 2 * _n_filled(row) > usual]
+    counts = [_n_filled(row) for _, row in rows]
+    usual = sorted(counts)[len(rows) // 2]
+    full_rows = [item for item, count in zip(rows, counts, strict=True) if len(item[1]) > 1 and 2 * count > usual]
     n_above = next((i for i, (_, row) in enumerate(full_rows) if _is_record(row)), len(full_rows))
     first_record = full_rows[n_above][1] if n_above < len(full_rows) else []
     if n_above:
@@ -99,14 +101,18 @@ def _delimited_header(rows: _Rows, separator: str) -> Header | None:
 
 
 def _n_filled(row: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(row) - list(map(str.strip, row)).count("")
+
+
+def _is_number(cell: str) -> bool:
+    return (cell.isascii() and cell.isdigit()) or (cell.strip().casefold() not in MISSING and bool(readings(cell)))
 
 
 def _is_record(row: list[str]) -> bool:
     """Whether the row holds numbers, other than the 0, 1, 2 with which pandas names columns that have no names."""
     if any(cell.strip().casefold() in ("label", "labels", "class") for cell in row):
         return False
-    numbers = [(i, cell) for i, cell in enumerate(row) if cell.strip().casefold() not in MISSING and readings(cell)]
+    numbers = [(i, cell) for i, cell in enumerate(row) if _is_number(cell)]
     counts_columns = len(numbers) > 2 and any(
         all(cell == str(i + shift) for i, cell in numbers) for shift in (-1, 0, 1)
     )
