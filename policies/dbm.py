@@ -127,9 +127,14 @@ class DBMPolicyHead(_SampledHead):
         """The mean Hamiltonian before a state is clamped, and how each action's couplings and bias differ from it."""
         couplings, biases = self.machine()
         action_couplings, action_biases = self.actions()
+        unit_couplings = 2 * action_couplings if self.settings.centred else action_couplings
+        mean = unit_couplings.mean(1)
+        tilts = Tilts.of(unit_couplings - mean[:, None])
+        if self.settings.level_actions:
+            undecided = mean.new_zeros(1, len(mean))
+            return Hamiltonian(couplings, biases), tilts, action_biases - tilted_log_partition(undecided, tilts)[0]
         if self.settings.centred:
-            action_couplings, action_biases = 2 * action_couplings, action_biases - action_couplings.sum(0)
-        mean = action_couplings.mean(1)
+            action_biases = action_biases - action_couplings.sum(0)
         last_layer = self.machine.last_layer
         biases = biases + pad(mean, (last_layer.start, len(biases) - last_layer.stop))
-        return Hamiltonian(couplings, biases), Tilts.of(action_couplings - mean[:, None]), action_biases
+        return Hamiltonian(couplings, biases), tilts, action_biases

@@ -1,7 +1,7 @@
 """A layered Boltzmann machine with its visible units clamped, as one bipartite problem."""
 
 from itertools import accumulate, pairwise
-from math import log
+from math import cos, log, pi
 from typing import NamedTuple
 
 import torch
@@ -13,6 +13,7 @@ from .settings import HeadSettings
 
 _SPIN_GAIN = 0.5  # passes the state on to the next layer, at half the strength at which chains stop mixing
 SPIN_STEP = 0.2  # at the full learning rate, couplings outgrow that strength within a few episodes
+_SLACK = 0.95  # couplings are cut to just inside their limit, so that not every step needs a decomposition
 _UNCENTRED_SCALE = 0.01  # Hinton's usual initial weights; the paper gives none
 
 
@@ -68,6 +69,20 @@ class LayeredMachine(nn.Module):
         """One Hamiltonian for each state of (batch, n_visible): the state adds to the first layer's biases."""
         fields = pad(self.state(visible), (0, self.n_left + self.n_right - self.sizes[0]))
         return Hamiltonian(unclamped.couplings, torch.add(unclamped.biases, fields, alpha=2 if self.centred else 1))
+
+    @torch.no_grad()
+    def limit_couplings(self, limit: float) -> None:
+        """Cuts back the strongest modes, so that the spectral norm of all couplings between spins is within `limit`."""
+        # A chain of layers has at most this norm when each of its links has norm 1.
+        chain_norm = 2 * cos(pi / (len(self.sizes) + 1))
+        most = limit / chain_norm / (SPIN_STEP if self.centred else 1 / 4)
+        for block in self.couplings:
+            tall = block if block.shape[0] >= block.shape[1] else block.T
+            gram = tall.T @ tall / most**2
+            is_within = torch.linalg.cholesky_ex(torch.eye(len(gram), device=gram.device) - gram).info == 0
+            if not is_within and gram.isfinite().all():
+                squares, modes = torch.linalg.eigh(gram)
+                tall.copy_(tall @ (modes * (squares / _SLACK**2).clamp(min=1).rsqrt()) @ modes.T)
 
     def resting_log_partition(self) -> float:
         """About log Z at the start of training, in the state at the centre."""

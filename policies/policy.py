@@ -94,6 +94,15 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         scale = min(1.0, sqrt(_UNITS_AT_FULL_SALIENCE / self.features_dim)) if self.settings.centred else 1.0
         self.register_buffer("salience", torch.full((self.features_dim,), scale))
         self.optimizer = self.optimizer_class(self.parameters(), **{"lr": lr_schedule(1), **self.optimizer_kwargs})
+        if self.settings.coupling_limit:
+            self.optimizer.register_step_post_hook(self._limit_couplings)
+
+    def _limit_couplings(self, *_: object) -> None:
+        for head in self._sampled_heads():
+            head.machine.limit_couplings(self.settings.coupling_limit)
+
+    def _sampled_heads(self) -> list[DBMPolicyHead | DBMValueHead]:
+        return [head for head in (self.policy_head, self.value_head) if isinstance(head, DBMPolicyHead | DBMValueHead)]
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         inherited = ("observation_space", "action_space", "optimizer_class", "optimizer_kwargs")
@@ -105,10 +114,9 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         """Swaps in a sampler object, such as an adapter for your own dimod sampler. It is not saved with the model."""
         self.sampler = sampler
         self._known_log_probs.forget()
-        for head in (self.policy_head, self.value_head):
-            if isinstance(head, DBMPolicyHead | DBMValueHead):
-                head.sampler = sampler
-                head.memory.forget()
+        for head in self._sampled_heads():
+            head.sampler = sampler
+            head.memory.forget()
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Masks = None

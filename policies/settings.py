@@ -14,6 +14,11 @@ class HeadSettings:
         estimator: How free energies follow from reads: `marginals`, or the published `truncated`.
         centred: Learn weights between centred units: hidden units around one half, and visible units around the first
             state seen. It is the same family of models, but what never varies no longer drives every update.
+        level_actions: Count each action's couplings from their mean over actions, and its bias from the free energy
+            that they give undecided units. Otherwise strong couplings favour an action in every state, even couplings
+            that were learned from its penalties.
+        coupling_limit: The most that the spectral norm of a DBM's couplings between spins may reach; 0 is no limit.
+            From 1, chains stop mixing and the `marginals` estimator fails.
         balanced_prior: Start each kind of action with equal probability, and measure entropy from there.
         barrier: Report -KL(prior, policy) in place of the entropy. Unlike the entropy's, its pull on an action does not
             fade as that action becomes rare, so `ent_coef` then prevents collapse.
@@ -29,6 +34,8 @@ class HeadSettings:
     n_reads: int = 32
     estimator: Literal["marginals", "truncated"] = "marginals"
     centred: bool = True
+    level_actions: bool = True
+    coupling_limit: float = 0.8
     balanced_prior: bool = True
     barrier: bool = False
     state_step: float = 3.0
@@ -54,6 +61,8 @@ _PAPER: dict[str, Any] = {
     "n_reads": 100,
     "estimator": "truncated",
     "centred": False,
+    "level_actions": False,
+    "coupling_limit": 0.0,
     "balanced_prior": False,
     "factored_step": 0.0,
     "action_step": 1.0,

@@ -17,7 +17,9 @@ from .settings import RunSettings
 Arrays = dict[str, np.ndarray]
 
 # Stored weights are multiplied by their step sizes.
-_MEANING_OF_WEIGHTS = {"centred", "state_step", "action_step", "action_bias_step", "factored_step", "value_scale"}
+_MEANING_OF_WEIGHTS = {
+    "centred", "level_actions", "value_scale", "state_step", "action_step", "action_bias_step", "factored_step"
+}  # fmt: skip
 
 
 def write_checkpoint(folder: Path, arrays: Arrays, header: Mapping[str, Any]) -> None:

@@ -29,8 +29,6 @@ _DEFAULT: dict[str, Any] = {
     "batch_size": 128,
     "n_epochs": 4,
     "gamma": 0.85,
-    "gae_lambda": 0.8,
-    "ent_coef": 0.02,
     "target_kl": 0.0,
     "normalize_advantage": False,
     "reward_changes": True,
@@ -39,24 +37,19 @@ _DEFAULT: dict[str, Any] = {
     "barrier": True,
     "settle_after": 25.0,
     "action_cost": 0.12,
-    "state_step": 1.9,
     "value_scale": 0.01,
 }
 
-# By the kind of policy head. Each comes from a search of its own, of the same size.
-_DBM_STEPS = {
-    "learning_rate": 3e-3,
-    "clip_range": 0.2,
-    "action_step": 2.6,
-    "action_bias_step": 9.0,
-    "factored_step": 1.0,
-}
-_MLP_STEPS = {
-    "learning_rate": 1.8e-3,
-    "clip_range": 0.35,
-    "action_step": 3.3,
-    "action_bias_step": 13.0,
-    "factored_step": 1.5,
+# With a DBM policy head, and with an MLP one. Each column comes from a search of its own, of the same size.
+_TUNED = {
+    "learning_rate": (5.7e-3, 2.1e-3),
+    "gae_lambda": (0.73, 0.63),
+    "clip_range": (0.23, 0.25),
+    "ent_coef": (0.013, 0.016),
+    "state_step": (1.2, 1.6),
+    "action_step": (3.3, 4.0),
+    "action_bias_step": (9.3, 13.0),
+    "factored_step": (1.3, 1.1),
 }
 
 
@@ -64,4 +57,5 @@ def preset_values(preset: str, agent: str) -> dict[str, Any]:
     heads = asdict(HeadSettings.from_preset(preset))
     if preset == "paper":
         return heads | _PAPER
-    return heads | _DEFAULT | (_DBM_STEPS if agent in ("dbm", "dbm-policy") else _MLP_STEPS)
+    column = 0 if agent in ("dbm", "dbm-policy") else 1
+    return heads | _DEFAULT | {name: values[column] for name, values in _TUNED.items()}

@@ -25,6 +25,7 @@ INFO, EPISODES, CHECKPOINT, EVENTS, LEDGER = (
     "tensorboard",
     "qpu-ledger",
 )
+_OFF_UNLESS_STORED = {"level_actions": False, "coupling_limit": 0.0}  # some stored runs lack these keys
 _LIBRARIES = ("qblue", "stable-baselines3", "sb3-contrib", "torch", "gymnasium", "numpy", "numba", "dwave-system")
 
 
@@ -46,7 +47,9 @@ class Run:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         self.info = read_json(self.path / INFO, FORMAT_VERSION)
-        self.settings = RunSettings.parse(self.info.get("settings"), self.path / INFO)
+        stored = RunSettings.parse(self.info.get("settings"), self.path / INFO)
+        unnamed = {name: off for name, off in _OFF_UNLESS_STORED.items() if name not in stored.model_fields_set}
+        self.settings = stored.model_copy(update=unnamed).resolved()
         if not (isinstance(self.info.get("episodes"), int) and isinstance(self.info.get("qpu_seconds"), int | float)):
             raise InputError(f"{self.path / INFO} is damaged: `episodes` and `qpu_seconds` must be numbers.")
 

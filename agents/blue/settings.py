@@ -33,6 +33,8 @@ class Hyperparameters(Settings):
     hidden: Layers | None = None
     n_reads: Annotated[int, Field(ge=1, le=10_000)] | None = None
     estimator: Literal["marginals", "truncated"] | None = None
+    level_actions: bool | None = None
+    coupling_limit: NonNegative | None = None
 
     learning_rate: Positive | None = None
     n_steps: Annotated[int, Field(ge=0, le=65_536)] | None = None
@@ -155,13 +157,8 @@ class RunSettings(Hyperparameters):
             given = self.model_dump(include=set(values), exclude_none=True)
             values = preset_values(self.preset, self.agent) | given
         if self.agent not in SAMPLED:
-            values |= {
-                "sampler": "gibbs",
-                "sampler_options": {},
-                "qpu_budget": None,
-                "n_reads": None,
-                "estimator": None,
-            }
+            values |= dict.fromkeys(["qpu_budget", "n_reads", "estimator", "level_actions", "coupling_limit"])
+            values |= {"sampler": "gibbs", "sampler_options": {}}
         return self.model_copy(update=values)
 
     def conflicts_with(self, other: "RunSettings", only: set[str] | None = None) -> list[str]:

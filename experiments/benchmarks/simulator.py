@@ -3,7 +3,6 @@
 All play uniformly random actions. Our figures include resets; PrimAITE's leave them out, and have its logging off.
 """
 
-import os
 import statistics
 import tempfile
 import time
@@ -14,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from ...envs import make, make_vec, primaite
+from ...envs import make, make_vec
 from ...envs.network.scenario import COMPAT
-from ...envs.primaite.installation import PYTHON_VARIABLE
+from ._training import primaite_2
 from .bridge import Timer, unbridged_timer
 from .measure import BenchOptions, Measurement
 
@@ -26,17 +25,14 @@ STEPS = 256
 
 def run(options: BenchOptions) -> list[Measurement]:
     """Without PrimAITE 2.0.0 there is no peer, and none of its packaged 47,638-action network."""
-    found = None
-    if options.primaite_python or os.environ.get(PYTHON_VARIABLE):
-        found = primaite.find_primaite(options.primaite_python)
-    measurements = []
+    found, measurements = primaite_2(options), []
     with ExitStack() as stack:
         cases: dict[str, tuple[str | Path, str | None]] = {"six-node": ("six-node", None)}
         if not options.quick:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             cases |= {"enterprise": ("enterprise", None), "100 nodes": (_hundred_nodes(folder), None)}
         peers = {}
-        if found and found.version == "2.0.0":
+        if found:
             if not options.quick:
                 cases["data_manipulation"] = found.scenarios["data_manipulation"], COMPAT
             peers = {name: unbridged_timer(found, name, "tuned") for name in cases if name in found.scenarios}

@@ -51,6 +51,10 @@ def energies(head, visible, hidden, action=None):
         negative = negative + ((lower @ couplings.double()) * upper).sum(1) * coupling_step(head)
     if isinstance(head, DBMPolicyHead):
         couplings, biases = head.actions()
+        if head.settings.level_actions:
+            couplings = couplings - couplings.mean(1, keepdim=True)
+            fair_coin = torch.tensor([-1.0 if machine.centred else 0.0, 1.0]).double()
+            negative = negative - (couplings[:, action, None] * fair_coin).exp().mean(1).log().sum()
         return -(negative + layers[-1] @ couplings[:, action].double() + biases[action])
     return -(
         negative

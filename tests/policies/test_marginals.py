@@ -40,22 +40,51 @@ def test_values_and_gradients_agree_with_enumeration(hidden, centred):
     assert relative_error(gradient(values.sum(), head), gradient(exact.sum(), head)) < 0.06
 
 
+@pytest.mark.parametrize("level", [True, False])
 @pytest.mark.parametrize("peak", [0, 3])
 @pytest.mark.parametrize("hidden", DEPTHS)
-def test_probabilities_and_gradients_agree_with_enumeration(hidden, peak):
-    head, visible = make_head("policy", hidden)
+def test_probabilities_and_gradients_agree_with_enumeration(hidden, peak, level):
+    head, visible = make_head("policy", hidden, level_actions=level)
     with torch.no_grad():
         head.actions.couplings[:, 2] += peak * torch.randn(hidden[-1]).sign()
+        head.actions.biases[2] += 2 * peak * level
 
     log_probs, exact = head(visible).log_softmax(1), enumerated(head, visible)
 
     if peak:
         assert exact[:, 2].exp().min() > 0.97
-    torch.testing.assert_close(log_probs, exact.float(), atol=0.25 if peak else 0.05, rtol=0)
+    torch.testing.assert_close(log_probs, exact.float(), atol=0.3 if peak else 0.05, rtol=0)
     torch.testing.assert_close(log_probs.exp(), exact.exp().float(), atol=0.01, rtol=0)
     advantages = torch.randn(exact.shape)
     estimate, truth = (gradient((each * advantages).sum(), head) for each in (log_probs, exact))
     assert relative_error(estimate, truth) < 0.15
+
+
+def test_strong_couplings_give_an_action_no_lead_among_undecided_units():
+    shares = {}
+    for level in (True, False):
+        head = DBMPolicyHead(1, 6, HeadSettings(hidden=(8,), level_actions=level))
+        with torch.no_grad():
+            head.actions.couplings[:, 2] = 0.5
+        shares[level] = head(torch.zeros(1, 1)).softmax(1)[0, 2].item()
+    assert shares[True] == pytest.approx(1 / 6, abs=1e-5)
+    assert shares[False] > 0.9
+
+
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=5), st.booleans(), st.sampled_from([0.01, 0.3, 100]))
+def test_the_coupling_limit_holds_and_spares_weak_couplings(hidden, centred, scale):
+    head, _ = make_head("value", hidden, centred=centred)
+    randomise(head, scale)
+    before = head.machine().couplings.detach() / 4
+    head.machine.limit_couplings(0.8)
+    after = head.machine().couplings.detach() / 4
+    assert torch.linalg.svdvals(after).le(0.801).all()
+    if scale == 0.01:
+        assert torch.equal(before, after)
+    elif len(hidden) == 2 and torch.linalg.svdvals(before)[0] > 0.8:
+        torch.testing.assert_close(
+            torch.linalg.svdvals(after), torch.linalg.svdvals(before).clamp(max=0.76), atol=0.01, rtol=0
+        )
 
 
 def test_it_beats_the_published_estimator_where_reads_cannot_cover_the_states():

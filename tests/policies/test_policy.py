@@ -89,6 +89,15 @@ def test_the_paper_preset_trains_every_weight():
     assert not [name for name, weights in before.items() if torch.equal(weights, model.policy.get_parameter(name))]
 
 
+@pytest.mark.parametrize("limit", [0.6, 0])
+def test_training_keeps_couplings_within_their_limit(limit):
+    policy = build(coupling_limit=limit).learn(900).policy
+    norms = [
+        torch.linalg.matrix_norm(head.machine().couplings / 4, 2) for head in (policy.policy_head, policy.value_head)
+    ]
+    assert (max(norms) <= 0.6) == bool(limit)
+
+
 def test_each_distinct_state_is_sampled_once_per_head_per_rollout():
     model, sampler = build(), RecordingSampler()
     model.policy.use_sampler(sampler)
