@@ -69,7 +69,7 @@ def build(algorithm=PPO, kind="discrete", n_steps=32, **policy_kwargs):
     ],
 )
 def test_it_learns_a_cue_and_survives_saving(algorithm, kind, heads, tmp_path):
-    model = build(algorithm, kind, **heads).learn(900)
+    model = build(algorithm, kind, **heads).learn(1300)
     evaluate = evaluate_masked if algorithm is MaskablePPO else evaluate_policy
     assert evaluate(model, model.get_env(), n_eval_episodes=2)[0] == 10
 

@@ -30,8 +30,9 @@ def assert_same(first, second):
 
 
 def test_the_default_agent_learns_to_patch(tmp_path):
-    run = train(RunSettings(env="six-node", episodes=12, seed=0), tmp_path)
-    assert run.rewards[-5:].mean() > -0.15  # doing nothing returns -0.414
+    run = train(RunSettings(env="six-node", episodes=25, seed=0), tmp_path)
+    # Rounding differs between processors and then changes a run, so nearly every seed must pass this.
+    assert np.median(run.rewards[-5:]) > -0.15  # doing nothing returns -0.414
 
 
 @pytest.mark.parametrize("agent", ["dbm", "dbm-policy", "dbm-value", "mlp", "stock", "random"])

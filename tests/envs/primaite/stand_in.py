@@ -27,6 +27,8 @@ def read(path):
 
 
 def misbehave(how, config):
+    if not Path(config.get("only_while", ".")).exists():
+        return
     if how == "raise":
         raise KeyError("no such router")
     if how == "exit":

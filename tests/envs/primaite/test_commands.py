@@ -11,7 +11,10 @@ def test_a_dead_worker_leaves_a_checkpoint_that_resumes_and_evaluates_with_masks
     schedule, out = tmp_path / "schedule", tmp_path / "run"
     toy.write(schedule / "schedule.yaml", ["a.yaml", "a.yaml", "a.yaml", "a.yaml", "b.yaml"])
     toy.write_scenario(schedule / "a.yaml")
-    toy.write_scenario(schedule / "b.yaml", faults={2: "exit"})
+    (crashing := tmp_path / "crashing").touch()
+    toy.write_scenario(
+        schedule / "b.yaml", game={"max_episode_length": 2}, faults={2: "exit"}, only_while=str(crashing)
+    )
     train = ("train", "--env", f"primaite:{schedule}", "--primaite-python", python, "--agent", "stock", "--out", out)
 
     failed = qblue(*train, "--episodes", 5)
@@ -21,7 +24,7 @@ def test_a_dead_worker_leaves_a_checkpoint_that_resumes_and_evaluates_with_masks
     saved = Run(out).rewards.tolist()
     assert len(saved) == 3
 
-    toy.write_scenario(schedule / "b.yaml", game={"max_episode_length": 2})
+    crashing.unlink()
     assert qblue(*train, "--episodes", 5, "--resume").returncode == 0
     assert Run(out).rewards[:3].tolist() == saved
     assert [episode.steps for episode in Run(out).episodes] == [3, 3, 3, 2, 3]  # the schedule carried on
