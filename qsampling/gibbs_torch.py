@@ -1,9 +1,12 @@
-"""Block Gibbs sampling on torch tensors of any device. This is the only module of `qsampling` that imports torch.
+"""Block Gibbs sampling on torch tensors of any device.
 
 It uses the compiled kernel's random numbers, so the two give the same reads, except where rounding tips a draw.
 """
 
+import shutil
 from collections.abc import Iterator
+from functools import cache, lru_cache
+from importlib.util import find_spec
 
 import numpy as np
 import torch
@@ -65,12 +68,32 @@ def gibbs_sweeps_torch(
     if require_count("sweeps", sweeps, least=0) == 0:
         return start.to(torch.float32, copy=True)
 
+    seeds, salts = _seed_tensor(seeds, len(biases), couplings.device), _salts(max(couplings.shape), couplings.device)
+    if _runs_triton(couplings.device):
+        from .gibbs_triton import run_chains
+
+        return run_chains(couplings, biases, start, sweeps, seeds, salts)
+    return _run_chains(couplings, biases, start, sweeps, seeds, salts)
+
+
+@cache
+def _runs_triton(device: torch.device) -> bool:
+    """Triton needs a recent GPU, and a C compiler for its launcher."""
+    is_recent = device.type == "cuda" and torch.version.cuda and torch.cuda.get_device_capability(device) >= (8, 0)
+    return bool(is_recent and find_spec("triton") and shutil.which("gcc"))
+
+
+@lru_cache(maxsize=16)
+def _salts(n_units: int, device: torch.device) -> Tensor:
+    return torch.tensor(noise.unit_salts(n_units).view(np.int32), device=device)
+
+
+def _run_chains(couplings: Tensor, biases: Tensor, start: Tensor, sweeps: int, seeds: Tensor, salts: Tensor) -> Tensor:
     sides, device = list(couplings.shape), couplings.device
     weights = _summing_exactly(couplings.float())
     left_biases, right_biases = biases.float()[:, None].split(sides, dim=2)
-    row_keys = _split(_seed_tensor(seeds, len(biases), device), 0)
+    row_keys = _split(seeds, 0)
     chain_keys = _split(row_keys[:, None], torch.arange(start.shape[1], device=device))
-    salts = torch.tensor(noise.unit_salts(max(sides)).view(np.int32), device=device)
 
     def thresholds(first_step: int, side_biases: Tensor) -> Iterator[Tensor]:
         """For each sweep, what the couplings must add to a unit's bias for it to be 1."""
