@@ -90,7 +90,7 @@ class Run:
     def edited_input(self, settings: RunSettings) -> str | Path | None:
         """A scenario or training file of `settings` that is no longer what this run began with."""
         stored, now = self.info.get("input_checksums"), input_checksums(settings)
-        edited = (name for name in now if isinstance(stored, dict) and stored.get(name, now[name]) != now[name])
+        edited = (name for name in now if isinstance(stored, dict) and stored.get(name) != now[name])
         return next((getattr(settings, name) for name in edited), None)
 
 

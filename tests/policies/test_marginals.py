@@ -53,7 +53,7 @@ def test_probabilities_and_gradients_agree_with_enumeration(hidden, peak, level)
 
     if peak:
         assert exact[:, 2].exp().min() > 0.97
-    torch.testing.assert_close(log_probs, exact.float(), atol=0.3 if peak else 0.05, rtol=0)
+    torch.testing.assert_close(log_probs, exact.float(), atol=(0.3 if level else 0.25) if peak else 0.05, rtol=0)
     torch.testing.assert_close(log_probs.exp(), exact.exp().float(), atol=0.01, rtol=0)
     advantages = torch.randn(exact.shape)
     estimate, truth = (gradient((each * advantages).sum(), head) for each in (log_probs, exact))

@@ -32,7 +32,7 @@ def assert_same(first, second):
 def test_the_default_agent_learns_to_patch(tmp_path):
     run = train(RunSettings(env="six-node", episodes=25, seed=0), tmp_path)
     # Rounding differs between processors and then changes a run, so nearly every seed must pass this.
-    assert np.median(run.rewards[-5:]) > -0.15  # doing nothing returns -0.414
+    assert run.rewards[-5:].mean() > -0.15  # doing nothing returns -0.414
 
 
 @pytest.mark.parametrize("agent", ["dbm", "dbm-policy", "dbm-value", "mlp", "stock", "random"])
@@ -175,6 +175,13 @@ def test_weights_are_not_played_at_another_scale(small, tmp_path):
     for use in (evaluate, load_model):
         with pytest.raises(InputError, match="its state_step is"):
             use(run, state_step=50)
+
+
+def test_a_file_that_has_come_to_hide_a_packaged_scenario_counts_as_an_edit(small, tmp_path):
+    run, settings = train(small(episodes=1), tmp_path / "run"), RunSettings(env=f"primaite:{tmp_path / 'own.yaml'}")
+    assert run.edited_input(settings) is None
+    (tmp_path / "own.yaml").write_text("game: {}")
+    assert run.edited_input(settings) == settings.env
 
 
 def test_an_edit_inside_a_schedule_folder_shows(tmp_path):

@@ -39,8 +39,7 @@ def misbehave(how, config):
         # Slow to answer, as on a busy machine.
         signal.signal(signal.SIGTERM, lambda *arguments: (time.sleep(0.2), answer(*arguments)))
         with Path(config["signal"]).open("wb", buffering=0) as file:
-            file.write(b"%d" % os.getpid())
-            time.sleep(600)
+            time.sleep(600 * file.write(b"%d" % os.getpid()))  # one line, so whoever sees the pid finds it stuck here
     if how == "meet":  # passes only while another worker is in its step too
         Path(config["signal"], str(os.getpid())).touch()
         while len(list(Path(config["signal"]).iterdir())) < 2:

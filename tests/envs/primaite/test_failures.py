@@ -123,9 +123,12 @@ def test_a_hung_step_says_where_though_the_wrapper_script_dies_first(python, tmp
     env.start_step(0)
     toy.wait_until(lambda: pid_file.exists() and pid_file.read_text())
     env.worker.timeout = 0.01
-    with pytest.raises(RunError, match=r"(?s)no answer in 0\.01 s.*Stopped at.*in misbehave"):
+    with pytest.raises(RunError, match=r"(?s)no answer in 0\.01 s.*Stopped at.*in misbehave.*time\.sleep"):
         env.finish()
+    assert not toy.is_running(env.worker.pid)
     toy.wait_until(lambda: not toy.is_running(pid_file.read_text()))
+    with pytest.raises(RunError, match="has been closed"):
+        env.reset()
 
 
 def test_only_this_episodes_output_is_quoted(python, tmp_path):
