@@ -1,7 +1,9 @@
 from . import network as network
-from .errors import InputError as InputError
-from .errors import RunError as RunError
+from .factory import InputError as InputError
+from .factory import RunError as RunError
 from .factory import layout_of as layout_of
 from .factory import make as make
 from .factory import make_vec as make_vec
+from .layout import Entity as Entity
 from .layout import Layout as Layout
+from .layout import Sign as Sign

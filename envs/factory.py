@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 import gymnasium
 import numpy as np
 
+from ..common.errors import InputError as InputError
+from ..common.errors import RunError as RunError
+from ..common.errors import suggest
 from . import network
-from .errors import InputError, suggest
 from .layout import Layout
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ from typing import Literal
 
 from packaging.requirements import Requirement
 
-from ..envs.errors import InputError, RunError
+from ..common.errors import InputError, RunError
+from ..common.settings import Settings
 from ..envs.primaite import PrimaiteEnv, find_primaite
 from ..envs.primaite.installation import PYTHON_VARIABLE
-from ..envs.settings import Settings
 
 _EXTRAS = {"tune": "qblue tune", "cluster": "studies on a Dask cluster", "bench": "the peers in qblue bench"}
 _MAIN_LIBRARIES = ("stable-baselines3", "torch", "gymnasium", "numba", "dwave-system")

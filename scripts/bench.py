@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..envs.errors import RunError
+from ..common.errors import RunError
 from .console import print_json, print_table, progress_bar, say
 from .options import Config, Device, Force, Json, PrimaitePython, QpuBudget
 

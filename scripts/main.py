@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from ..envs.errors import InputError, RunError
+from ..common.errors import InputError, RunError
 from ..qsampling.errors import SamplerError
 from . import bench, blue, doctor, nids, qpu, study
 from .console import warn

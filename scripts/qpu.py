@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from ..envs.errors import InputError
+from ..common.errors import InputError
 from . import options
 from .console import print_json, print_table, progress_bar, say
 

@@ -8,6 +8,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 MAY_IMPORT = {
+    "common": set(),
     "qsampling": set(),
     "envs": set(),
     "policies": {"qsampling"},
@@ -37,7 +38,7 @@ def test_imports_only_point_down(folder):
         for other in folders_imported(path)
     }
     assert found
-    assert not {(name, other) for name, other in found if other not in {folder, *MAY_IMPORT[folder]}}
+    assert not {(name, other) for name, other in found if other not in {folder, "common", *MAY_IMPORT[folder]}}
 
 
 def test_the_command_starts_without_heavy_libraries():

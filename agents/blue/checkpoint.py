@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from ...envs.errors import InputError
-from ..storage import read_arrays, write_arrays
+from ...common.errors import InputError
+from ...common.storage import read_arrays, write_arrays
 from .run import CHECKPOINT, FORMAT_VERSION, Run
 from .settings import RunSettings
 

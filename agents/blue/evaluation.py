@@ -13,10 +13,10 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from scipy.special import stdtrit
 from stable_baselines3.common.vec_env import VecEnv
 
+from ...common.errors import InputError
+from ...common.storage import refuse_to_replace, replacing
 from ...envs import network
-from ...envs.errors import InputError
 from ...envs.factory import layout_of
-from ..storage import refuse_to_replace, replacing
 from .checkpoint import load_weights
 from .learners import floor_actor
 from .models import Model, env_seed, has_masks, make_model, open_envs

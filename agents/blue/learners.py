@@ -11,7 +11,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
-from ...envs.errors import InputError, RunError
+from ...common.errors import InputError, RunError
 from ...envs.factory import layout_of
 from ...policies import DBMPolicy, DBMPolicyHead, HeadSettings, MaskableDBMPolicy
 from .callbacks import Salience, Settling, StopAtLastEpisode, ValuesInOneBatch

@@ -12,7 +12,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv
 
-from ...envs.errors import InputError
+from ...common.errors import InputError
 from ...envs.factory import layout_of, make_vec
 from ...policies import DBMPolicy, HeadSettings, MaskableDBMPolicy
 from .checkpoint import load_weights

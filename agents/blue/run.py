@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...envs.errors import InputError
-from ..storage import read_json, write_file, write_json
+from ...common.errors import InputError
+from ...common.storage import read_json, write_file, write_json
 from .settings import SAMPLED, RunSettings
 
 FORMAT_VERSION = 1

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ...envs.errors import InputError
+from ...common.errors import InputError
 from .settings import FLOORS
 
 if TYPE_CHECKING:

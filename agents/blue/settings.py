@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
-from ...envs.errors import suggest
-from ...envs.settings import Settings, fold
+from ...common.errors import suggest
+from ...common.settings import Settings, fold
 from .presets import preset_values
 
 Agent = Literal["dbm", "dbm-policy", "dbm-value", "mlp", "stock", "do-nothing", "random"]

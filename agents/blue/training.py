@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.logger import Logger
 
-from ...envs.errors import InputError
+from ...common.errors import InputError
+from ...common.storage import check_resume_or_force, sole_writer
 from ...qsampling import qpu
-from ..storage import check_resume_or_force, sole_writer
 from .checkpoint import read_checkpoint, write_checkpoint
 from .events import EventWriter
 from .learners import FloorLearner, PPOLearner

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...envs.errors import InputError
-from ..storage import read_arrays, write_arrays
+from ...common.errors import InputError
+from ...common.storage import read_arrays, write_arrays
 from .kernels import Floats
 from .machine import checked
 

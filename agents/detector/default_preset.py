@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ...envs.errors import InputError
+from ...common.errors import InputError
 from .binning import fit_encoding
 from .contrast import train_contrast
 from .encoding import Encoding

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from ...envs.errors import InputError
+from ...common.errors import InputError
 from .kernels import Codes, bin_numbers
 
 MAX_CATEGORIES = 255

@@ -11,9 +11,9 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from ...envs.errors import InputError
+from ...common.errors import InputError
+from ...common.storage import sole_writer
 from ...envs.nids import FlowBatch, canonical_frame, is_attack
-from ..storage import sole_writer
 from .model import MODEL_FILE, Detector
 from .settings import DetectorSettings
 from .training import fit_detector

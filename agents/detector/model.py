@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from ... import qsampling
-from ...envs.errors import InputError
-from ...envs.settings import Settings
-from ..storage import read_arrays, write_arrays
+from ...common.errors import InputError
+from ...common.settings import Settings
+from ...common.storage import read_arrays, write_arrays
 from .encoding import Encoding
 from .kernels import Codes
 from .settings import DetectorSettings

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn.functional import softplus
 
-from ...envs.errors import InputError
+from ...common.errors import InputError
 from .kernels import SKIP_BELOW, Codes, Floats
 from .machine import adam
 

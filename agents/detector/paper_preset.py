@@ -6,7 +6,7 @@ from scipy.cluster import hierarchy
 from scipy.linalg import block_diag
 from scipy.spatial.distance import pdist
 
-from ...envs.errors import InputError
+from ...common.errors import InputError
 from .binning import edges_at, quantile_cuts
 from .encoding import Encoding, Feature, category_feature
 from .generative import train_generative

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ...envs.settings import Settings
+from ...common.settings import Settings
 
 MAX_HIDDEN = 1024
 MAX_SWEEPS = 100_000

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from ... import qsampling
-from ...envs.errors import InputError
+from ...common.errors import InputError
+from ...common.settings import Settings
+from ...common.storage import check_resume_or_force, read_arrays, sole_writer, write_arrays
 from ...envs.nids import FlowBatch
-from ...envs.settings import Settings
-from ..storage import check_resume_or_force, read_arrays, sole_writer, write_arrays
 from .checkpoint import Checkpoint
 from .default_preset import fit_default
 from .job import Job

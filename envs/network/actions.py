@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ...common.errors import InputError
 from . import codes, items
 from .scenario import Scenario, check_limit
 

@@ -7,7 +7,7 @@ from operator import index
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ...common.errors import InputError
 from .scenario import Scenario
 from .simulator import Simulator
 

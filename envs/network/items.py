@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from ..errors import InputError, suggest
-from ..settings import Settings, fold
+from ...common.errors import InputError, suggest
+from ...common.settings import Settings, fold
 from .training import MAX_RULES, MAX_STEPS
 
 

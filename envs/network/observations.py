@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ...common.errors import InputError
 from . import codes
 from .action_layout import rule_namer
 from .scenario import Scenario

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from ..errors import InputError
+from ...common.errors import InputError
 from . import codes, items
 from .routes import Routes
 from .scenario import MAX_ITEMS, Scenario, check_limit

@@ -5,7 +5,7 @@ from itertools import pairwise
 import networkx as nx
 import numpy as np
 
-from ..errors import InputError
+from ...common.errors import InputError
 from .codes import HOP
 from .scenario import Scenario
 

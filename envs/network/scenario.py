@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..errors import InputError, suggest
-from ..settings import fold
-from ..yaml_files import read_yaml
+from ...common.errors import InputError, suggest
+from ...common.settings import fold
+from ...common.yaml_files import read_yaml
 from . import items
 from .training import TrainingConfig
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import InputError, suggest
-from ..settings import fold
+from ...common.errors import InputError, suggest
+from ...common.settings import fold
 from . import codes, items
 from .routes import Routes
 from .scenario import Scenario

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ...common.errors import InputError
 from ..layout import Layout
 from . import codes, items, kernels, tables
 from .action_layout import layout_from_table

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ...common.errors import InputError
 from . import codes, items
 from .actions import check_position
 from .scenario import Scenario

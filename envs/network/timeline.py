@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from ..errors import InputError
+from ...common.errors import InputError
 from . import codes
 from .episode import Episode, replay
 from .scenario import Scenario

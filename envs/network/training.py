@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from ..settings import Settings
+from ...common.settings import Settings
 from . import codes
 
 MAX_STEPS = 1_000_000

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from ..errors import InputError
+from ...common.errors import InputError
 from ..layout import Layout
 from .scenario import Scenario
 from .simulator import Simulator

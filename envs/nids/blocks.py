@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
+from ...common.errors import InputError
 from .sources import Source
 
 BLOCK_BYTES = 4 * 2**20

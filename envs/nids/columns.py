@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from ..errors import InputError, suggest
+from ...common.errors import InputError, suggest
 from .names import KNOWN_NUMBERS, LABEL_NAMES, canonical_name, feature_positions, match_key
 from .units import TIMES, WITNESSES, microseconds_per_unit
 from .values import MISSING, Where, as_categories, as_numbers, as_text, decimal_marks, readings, trim

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError, RunError, suggest
+from ...common.errors import InputError, RunError, suggest
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..errors import InputError
+from ...common.errors import InputError
 from .columns import Cells, Selection, Selector, check_width
 from .names import kdd_header
 from .sources import check_expansion

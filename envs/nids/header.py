@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from ..errors import InputError
+from ...common.errors import InputError
 from .blocks import Block
 from .columns import check_width
 from .names import kdd_header

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..errors import InputError
+from ...common.errors import InputError
 from .frames import to_series
 from .values import MISSING, Where, as_text, fold, readings, trim
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from ..errors import InputError
+from ...common.errors import InputError
 from .columns import Cells, Selector
 from .frames import parquet_cells
 from .labels import LabelReader

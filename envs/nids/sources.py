@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from ..errors import InputError
+from ...common.errors import InputError
 
 MAX_EXPANSION = 250
 EXPANSION_ALLOWANCE = 8 * 2**20  # up to this size, any ratio is harmless

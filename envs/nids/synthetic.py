@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ..errors import InputError
+from ...common.errors import InputError
 from .names import CIC_FEATURES
 
 _ROWS_PER_BLOCK = 50_000

@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 import polars as pl
 
-from ..errors import InputError
+from ...common.errors import InputError
 from .blocks import Block, read_blocks
 from .columns import Cells, Selector
 from .header import Header, find_header

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
-from ..errors import InputError
+from ...common.errors import InputError
 
 Where = Callable[[int], str]
 """Names the place of a row of a batch, such as `flows.csv, line 7`."""

@@ -11,9 +11,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ...common.errors import InputError
+from ...common.yaml_files import check_yaml_limits
 from ..layout import Layout
-from ..yaml_files import check_yaml_limits
 from .installation import Installation, find_interpreter
 from .layouts import build_layout
 from .process import WorkerProcess

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from ..errors import InputError, suggest
-from ..settings import fold
+from ...common.errors import InputError, suggest
+from ...common.settings import fold
 from .process import WorkerProcess
 
 PYTHON_VARIABLE = "QBLUE_PRIMAITE_PYTHON"

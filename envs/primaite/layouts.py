@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ...common.settings import fold
 from ..layout import Layout
 from ..network import layout_from_table
-from ..settings import fold
 
 _IDLE_KINDS = ("do_nothing", "donothing")
 # Each family of actions has its own word for the machine it acts on. One column lets a policy relate them.

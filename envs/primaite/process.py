@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from platformdirs import user_cache_path
 
-from ..errors import InputError, RunError
+from ...common.errors import InputError, RunError
 from .worker.channel import Channel
 
 TIMEOUT_VARIABLE = "QBLUE_PRIMAITE_TIMEOUT"

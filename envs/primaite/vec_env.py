@@ -11,7 +11,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import DummyVecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from ..errors import InputError, RunError
+from ...common.errors import InputError, RunError
 from ..layout import Layout
 from .env import PrimaiteEnv
 

@@ -14,8 +14,8 @@ from typing import Any
 
 from pydantic import create_model
 
-from ...envs.errors import InputError, RunError, suggest
-from ...envs.settings import Settings, fold
+from ...common.errors import InputError, RunError, suggest
+from ...common.settings import Settings, fold
 from ...qsampling.errors import SamplerError
 from .measure import BenchOptions, Measurement, Skipped
 

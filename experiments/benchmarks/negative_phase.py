@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...agents.storage import write_file
+from ...common.storage import write_file
 from ...qsampling import Problem, gibbs_sweeps, qpu, set_threads
 from ...qsampling.qpu.schedule import schedule
 from ..pages import COLORS, figure_style, save_figure

@@ -11,8 +11,8 @@ from ...agents.detector.model import Detector
 from ...agents.detector.rows import collect_rows, row_hashes
 from ...agents.detector.settings import SamplingSettings
 from ...agents.detector.training import Progress, Source, training_record
-from ...agents.storage import refuse_to_replace
-from ...envs.errors import InputError
+from ...common.errors import InputError
+from ...common.storage import refuse_to_replace
 from ...envs.nids import read_flows
 from ...envs.nids.sources import Paths
 from ...envs.nids.values import fold

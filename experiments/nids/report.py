@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...agents.storage import sole_writer, write_json
+from ...common.storage import sole_writer, write_json
 from ..pages import COLORS, figure_style, save_figure, write_page
 from .metrics import Outcome
 from .tables import evaluation_notes, metrics_table, recall_table

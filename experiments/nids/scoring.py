@@ -12,8 +12,8 @@ from ... import qsampling
 from ...agents.detector.model import Detector
 from ...agents.detector.settings import SamplingSettings
 from ...agents.detector.training import Progress
-from ...agents.storage import refuse_to_replace, replacing
-from ...envs.errors import InputError
+from ...common.errors import InputError
+from ...common.storage import refuse_to_replace, replacing
 from ...envs.nids import read_flows
 from ...envs.nids.sources import Paths, list_files
 

@@ -12,7 +12,7 @@ from cycler import cycler
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, NullFormatter
 
-from ...agents.storage import write_file
+from ...common.storage import write_file
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, and two of Paul Tol's colours.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#999933")

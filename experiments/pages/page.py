@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from ...agents.storage import write_file
+from ...common.storage import write_file
 
 
 def write_page(path: Path, template: Path, /, **values: Any) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from ...envs.errors import InputError, suggest
+from ...common.errors import InputError, suggest
 from .estimates import ALPHA, MIN_SEEDS, Estimate, Span, censored_median, estimate, holm, p_value
 from .measure import WINDOW, Curve, interquartile_mean, last_fifth, shared_target
 from .resampling import AgentRuns, resample

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from ...envs.errors import InputError
+from ...common.errors import InputError
 from ...qsampling import make_sampler, qpu
 from .workload import Shape
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from ... import envs
 from ...agents.blue.settings import SAMPLED, STATES_AT_ONCE, RunSettings
-from ...envs.errors import InputError
+from ...common.errors import InputError
 
 Shape = tuple[int, int]
 

@@ -10,8 +10,8 @@ import numpy as np
 from ... import agents
 from ...agents.blue.run import INFO
 from ...agents.blue.settings import FLOORS
-from ...agents.storage import sole_writer, write_json
-from ...envs.errors import InputError, RunError
+from ...common.errors import InputError, RunError
+from ...common.storage import sole_writer, write_json
 from ..pages import save_figure, write_page
 from ..plateau import analyse
 from ..study.folder import DO_NOTHING, StudyFile, do_nothing_settings, environment

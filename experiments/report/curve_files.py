@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...envs.errors import InputError
+from ...common.errors import InputError
 
 MAX_BYTES = 64 * 2**20
 MAX_TITLE_LINES = 30

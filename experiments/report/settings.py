@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from ...envs.settings import Settings
+from ...common.settings import Settings
 
 
 class ReportSettings(Settings):

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ...agents import Run, RunSettings
-from ...envs.errors import InputError
+from ...common.errors import InputError
 from ..plateau import Curve
 from ..study.folder import DO_NOTHING, RUNS, StudyFile, agent_name
 from .curve_files import read_curve_file

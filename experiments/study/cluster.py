@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.blue.run import CHECKPOINT, EPISODES, EVENTS, INFO
-from ...agents.storage import sole_writer, write_file
+from ...common.errors import InputError, RunError
+from ...common.settings import fold
+from ...common.storage import sole_writer, write_file
 from ...envs import network
-from ...envs.errors import InputError, RunError
-from ...envs.settings import fold
 from .worker import Progress, WorkerPool
 
 try:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ...agents.blue.run import INFO, LEDGER
 from ...agents.blue.settings import FLOORS
-from ...agents.storage import sole_writer
-from ...envs.errors import InputError, RunError
+from ...common.errors import InputError, RunError
+from ...common.storage import sole_writer
 from ..plateau.analysis import choose_baseline
 from ..report.build import rebuild_in_place, report_files
 from ..report.settings import ReportSettings

@@ -12,8 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from ...agents.blue.run import INFO, Run, remove_run
 from ...agents.blue.settings import RunSettings
-from ...agents.storage import LOCK_NAME, check_resume_or_force, read_json, sole_writer, write_json
-from ...envs.errors import InputError
+from ...common.errors import InputError
+from ...common.storage import LOCK_NAME, check_resume_or_force, read_json, sole_writer, write_json
 
 FORMAT_VERSION = 1
 RUNS = "runs"

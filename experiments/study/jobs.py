@@ -13,7 +13,7 @@ from joblib import cpu_count
 from ... import envs, qsampling
 from ...agents import Run, RunSettings
 from ...agents.blue.run import LEDGER
-from ...envs.errors import InputError
+from ...common.errors import InputError
 from .folder import environment
 from .settings import Plan
 from .worker import Progress, WorkerPool, train_here

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...agents import RunSettings
 from ...agents.blue.search_space import suggest_settings
-from ...envs.errors import InputError
+from ...common.errors import InputError
 
 try:
     import optuna

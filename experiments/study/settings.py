@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
 from ...agents.blue.settings import FLOORS, Agent, RunSettings
-from ...envs.errors import InputError, suggest
-from ...envs.settings import Settings, fold
+from ...common.errors import InputError, suggest
+from ...common.settings import Settings, fold
 
 MAX_RUNS = 20_000
 UNTUNED = ("stock", *FLOORS)

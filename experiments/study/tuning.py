@@ -12,8 +12,8 @@ import yaml
 from ...agents import Run
 from ...agents.blue.run import LEDGER
 from ...agents.blue.settings import MAY_DIFFER
-from ...agents.storage import sole_writer, write_file
-from ...envs.errors import InputError, RunError
+from ...common.errors import InputError, RunError
+from ...common.storage import sole_writer, write_file
 from ..plateau import final_level
 from .folder import (
     check_may_write,

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import agents
-from ...envs.errors import InputError, RunError
+from ...common.errors import InputError, RunError
 from ...qsampling.errors import SamplerError
 
 Progress = Callable[[int], None]

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from qblue.agents import AnomalyDetector
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer

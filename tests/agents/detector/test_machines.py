@@ -18,7 +18,7 @@ from qblue.agents.detector.on_torch import descend_on_device
 from qblue.agents.detector.rows import collect_rows
 from qblue.agents.detector.settings import DetectorSettings
 from qblue.agents.detector.verdicts import ReconstructionVerdict
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.qsampling import make_sampler
 from scipy.special import logsumexp
 

@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from qblue.agents.detector.settings import DetectorSettings
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.experiments import nids
 
 from .flows import alert_rate, fit, make_flows

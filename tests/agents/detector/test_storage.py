@@ -12,12 +12,12 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from qblue.agents import storage
 from qblue.agents.detector import checkpoint
 from qblue.agents.detector.model import MODEL_FILE, Detector
 from qblue.agents.detector.settings import DetectorSettings
 from qblue.agents.detector.training import CHECKPOINT_FILE
-from qblue.envs.errors import InputError
+from qblue.common import storage
+from qblue.common.errors import InputError
 from qblue.experiments import nids
 from qblue.qsampling import SamplerError
 from qblue.qsampling.qpu import BudgetSpent

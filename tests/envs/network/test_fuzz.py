@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from qblue.common.yaml_files import read_yaml
 from qblue.envs import InputError, make, network
 from qblue.envs.network import kernels
-from qblue.envs.yaml_files import read_yaml
 
 from .networks import generate, save
 

@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.envs.nids import canonical_frame
 from qblue.envs.nids.names import CIC_FEATURES, KDD_FEATURES, canonical_name
 

@@ -3,7 +3,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from qblue.envs.errors import InputError, RunError
+from qblue.common.errors import InputError, RunError
 from qblue.envs.nids import download, fetch
 
 FILES = {"Train+.txt": b"first" * 500_000, "Test+.txt": b"second"}

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.envs.nids import text as text_module
 
 from .tables import KDD_ROWS, read, save, text

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.envs.nids import is_attack
 
 from .tables import read, save

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.envs.nids import blocks, frames, read_flows
 
 from .tables import CLEAN, EXPECTED, HEADER, ROWS, read, save, text
@@ -110,7 +110,7 @@ def test_paths_that_hold_no_flows(tmp_path):
 
 _MEASURE = """
 import json, pathlib, sys
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.envs.nids import read_flows
 outcomes = {}
 for path in pathlib.Path(sys.argv[1]).iterdir():

@@ -1,6 +1,6 @@
 import pytest
 from polars.testing import assert_frame_equal
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.envs.nids import blocks, read_flows
 from qblue.envs.nids import text as text_module
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.experiments.plateau import Curve, Estimate, analyse
 from qblue.experiments.plateau.estimates import holm
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.experiments import build_report
 from qblue.experiments.plateau import Estimate
 from qblue.experiments.report.sources import read_sources

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.experiments.report import curve_files
 from qblue.experiments.report.curve_files import read_curve_file
 

@@ -6,8 +6,8 @@ import pytest
 import yaml
 from qblue import agents
 from qblue.agents import Run, RunSettings
-from qblue.agents.storage import sole_writer
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
+from qblue.common.storage import sole_writer
 from qblue.experiments import StudySettings, build_report, compare
 
 pytestmark = pytest.mark.usefixtures("no_figures")

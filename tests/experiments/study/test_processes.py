@@ -12,7 +12,7 @@ import pytest
 import yaml
 from qblue import agents
 from qblue.agents import Run, RunSettings
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.experiments import StudySettings, compare
 from qblue.experiments.study import cluster, worker
 

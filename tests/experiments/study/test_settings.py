@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from qblue.agents import RunSettings
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.experiments import StudySettings, TuneSettings
 from qblue.experiments.study.folder import agent_name, folder_name
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import yaml
 from qblue.agents import Run, RunSettings
-from qblue.envs.errors import InputError
+from qblue.common.errors import InputError
 from qblue.experiments import StudySettings, TuneSettings, tune
 from qblue.experiments.study.search import Search
 

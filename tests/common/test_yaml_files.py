@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from qblue.common.yaml_files import MAX_BYTES, read_yaml
 from qblue.envs import InputError
-from qblue.envs.yaml_files import MAX_BYTES, read_yaml
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 12))
 

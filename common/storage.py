@@ -14,7 +14,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from ..envs.errors import InputError
+from .errors import InputError
 
 LOCK_NAME = ".lock"
 

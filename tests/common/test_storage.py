@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from qblue.agents.storage import read_arrays, sole_writer, write_arrays, write_file
+from qblue.common.storage import read_arrays, sole_writer, write_arrays, write_file
 from qblue.envs import InputError
 
 ARRAYS = {"weights": np.arange(6, dtype=np.float32).reshape(2, 3).T, "step": np.array(3)}

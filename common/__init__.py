@@ -1,0 +1,1 @@
+"""Errors, settings, YAML and safe storage: nothing about networks or Boltzmann machines."""
