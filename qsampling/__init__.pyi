@@ -11,6 +11,7 @@ from .gibbs import gibbs_sweeps as gibbs_sweeps
 from .mean_field import MeanFieldSampler as MeanFieldSampler
 from .problem import Problem as Problem
 from .registry import SAMPLER_NAMES as SAMPLER_NAMES
+from .registry import SamplerSettings as SamplerSettings
 from .registry import make_sampler as make_sampler
 from .sampler import Sampler as Sampler
 from .threads import get_threads as get_threads

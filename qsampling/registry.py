@@ -1,13 +1,19 @@
-"""Samplers by name."""
+"""Samplers by name, and the setting that chooses one."""
 
 import inspect
-from collections.abc import Collection
-from difflib import get_close_matches
+from collections.abc import Collection, Mapping
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
+from pydantic import Field, JsonValue, model_validator
+
+from ..common.errors import suggest
+from ..common.settings import Settings, fold
 from .errors import SamplerError
-from .sampler import Sampler
+
+if TYPE_CHECKING:
+    from .sampler import Sampler
 
 # Modules are imported on first use, since numba and the D-Wave libraries are slow to load.
 _CLASSES = {
@@ -19,9 +25,54 @@ _CLASSES = {
     "qpu": (".qpu", "QpuSampler"),
 }
 SAMPLER_NAMES = tuple(_CLASSES)
+SamplerName = str if TYPE_CHECKING else Literal[SAMPLER_NAMES]
+
+_OWN_SETTINGS = {"budget": "qpu_budget", "solver": "solver"}  # options that are settings in their own right
 
 
-def make_sampler(name: str = "gibbs", /, **options: Any) -> Sampler:
+class SamplerSettings(Settings):
+    """Where reads come from. The settings of the Blue agent and of the detector both extend this."""
+
+    sampler: SamplerName = Field(default="gibbs", description="Where reads come from.")
+    sampler_options: dict[str, JsonValue] = Field(default={}, description="The sampler's own options.")
+    solver: str | None = Field(
+        default=None, description="qpu: a solver's name. emulator: pegasus, zephyr or a solver description file."
+    )
+    qpu_budget: float | None = Field(
+        default=None, ge=0, description="Most seconds of QPU access time to spend. Needed by --sampler qpu."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _lift_options(cls, data: Any) -> Any:
+        """A budget or solver among the options counts as that setting, unless the setting itself is given."""
+        given = {fold(key): value for key, value in data.items()} if isinstance(data, Mapping) else {}
+        if not isinstance(options := given.get("sampler_options"), Mapping) or len(given) < len(data):
+            return data
+        given["sampler_options"] = {}
+        for key, value in options.items():
+            value = str(value) if isinstance(value, Path) else value
+            if (setting := _OWN_SETTINGS.get(fold(key))) is None:
+                given["sampler_options"][key] = value
+            elif given.get(setting) is None:
+                given[setting] = value
+        return given
+
+    @property
+    def is_embedded(self) -> bool:
+        """Whether reads take the QPU path, real or emulated, and so cost QPU time."""
+        return self.sampler in ("emulator", "qpu")
+
+    def options(self, ledger: Path | None = None) -> dict[str, Any]:
+        """The options for `make_sampler`. QPU time is counted in `ledger`, unless the options name another."""
+        own = {"solver": self.solver}
+        if self.is_embedded:
+            names_ledger = "ledger" in map(fold, self.sampler_options)
+            own |= {"budget": self.qpu_budget, "ledger": None if names_ledger or not ledger else str(ledger)}
+        return self.sampler_options | {name: value for name, value in own.items() if value is not None}
+
+
+def make_sampler(name: str = "gibbs", /, **options: Any) -> "Sampler":
     """The sampler called `name`. Options are plain JSON data, so that they can be stored with a model.
 
     Names and options match in any letter case, with `-` or `_`.
@@ -52,12 +103,6 @@ def _whole(value: Any) -> Any:
 
 
 def _respell(word: object, choices: Collection[str], complaint: str) -> str:
-    by_folded = {choice.replace("-", "_"): choice for choice in choices}
-    folded = str(word).strip().casefold().replace("-", "_")
-    if folded in by_folded:
-        return by_folded[folded]
-    if nearest := get_close_matches(folded[:100], by_folded, n=1):
-        advice = f"Did you mean {by_folded[nearest[0]]!r}?"
-    else:
-        advice = f"Choose from: {', '.join(choices)}." if choices else "It takes none."
-    raise SamplerError(f"{complaint} {word!r:.60}. {advice}")
+    if respelt := {fold(choice): choice for choice in choices}.get(fold(word)):
+        return respelt
+    raise SamplerError(f"{complaint} {word!r:.60}. {suggest(word, choices) if choices else 'It takes none.'}")

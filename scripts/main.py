@@ -5,7 +5,6 @@ import sys
 import typer
 
 from ..common.errors import InputError, RunError
-from ..qsampling.errors import SamplerError
 from . import bench, blue, doctor, nids, qpu, study
 from .console import warn
 
@@ -25,7 +24,7 @@ app.add_typer(nids.app, name="nids")
 def main() -> None:
     try:
         app(prog_name="qblue")
-    except (InputError, RunError, SamplerError) as error:
+    except (InputError, RunError) as error:
         warn(f"Error: {error}")
         sys.exit(2)
     except OSError as error:

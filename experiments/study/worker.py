@@ -18,7 +18,6 @@ from typing import Any
 
 from ... import agents
 from ...common.errors import InputError, RunError
-from ...qsampling.errors import SamplerError
 
 Progress = Callable[[int], None]
 
@@ -35,7 +34,7 @@ def train_here(request: dict[str, Any], progress: Progress) -> str | None:
             qpu_ledger=request.get("qpu_ledger"),
             progress=lambda done, total: progress(done),
         )
-    except (InputError, RunError, SamplerError, OSError) as error:
+    except (InputError, RunError, OSError) as error:
         return str(error)
     except Exception as error:
         traceback.print_exc()

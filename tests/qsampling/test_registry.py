@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 import pytest
-from qblue.qsampling import SamplerError, make_sampler
+from qblue.qsampling import SamplerError, SamplerSettings, make_sampler
 
 
 @pytest.mark.parametrize("name", ["gibbs", "exact", "mean-field", "annealing", "emulator"])
@@ -39,3 +39,11 @@ def test_mistakes_are_named(name, options, message):
 def test_the_default_sampler_loads_neither_torch_nor_dwave():
     code = "import sys, qblue.qsampling as q; q.make_sampler(); print({'torch', 'dimod', 'dwave'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_budget_among_the_options_is_the_budget(tmp_path):
+    given = {"sampler": "Emulator", "sampler-options": {"Budget": 5, "solver": "zephyr", "noise": 0.1}}
+    wanted = {"budget": 5, "solver": "zephyr", "noise": 0.1, "ledger": str(tmp_path)}
+    assert SamplerSettings.parse(given).options(tmp_path) == wanted
+    assert SamplerSettings.parse(given | {"qpu_budget": 7}).options()["budget"] == 7
+    assert SamplerSettings.parse({"qpu_budget": 7}).options(tmp_path) == {}
