@@ -99,13 +99,9 @@ def _split(spec: str | Path) -> tuple[str, str]:
 
 
 def _load(spec: str | Path, training_config: str | Path | None, compat: str | None) -> network.Scenario:
-    if isinstance(spec, str):
-        name = spec.strip().casefold().replace("_", "-")
-        if name in network.BUILT_IN:
-            spec = name
-        elif not Path(spec).suffix and not Path(spec).is_file():
-            choices = [*network.BUILT_IN, "FILE.yaml", "primaite:NAME", "gym:ID"]
-            raise InputError(f"Unknown environment {spec!r:.80}. {suggest(spec, choices)}")
+    if isinstance(spec, str) and not (network.built_in_name(spec) or Path(spec).suffix or Path(spec).is_file()):
+        choices = [*network.BUILT_IN, "office:N", "FILE.yaml", "primaite:NAME", "gym:ID"]
+        raise InputError(f"Unknown environment {spec!r:.80}. {suggest(spec, choices)}")
     return network.load_scenario(spec, training_config, compat)
 
 

@@ -1,8 +1,11 @@
 from .action_layout import layout_from_table as layout_from_table
+from .built_in import BUILT_IN as BUILT_IN
+from .built_in import built_in_lay_down as built_in_lay_down
+from .built_in import built_in_name as built_in_name
+from .defender import scripted_defender as scripted_defender
 from .env import NetworkEnv as NetworkEnv
 from .episode import Episode as Episode
 from .episode import replay as replay
-from .scenario import BUILT_IN as BUILT_IN
 from .scenario import Scenario as Scenario
 from .scenario import load_scenario as load_scenario
 from .timeline import can_draw_timeline as can_draw_timeline

@@ -149,6 +149,7 @@ class RedCampaign(Item):
     """Red items whose source and start are drawn anew in each episode."""
 
     sources: Names
+    targets: Names | None = None  # one for each source
     earliest_start: Step
     latest_start: Step
     moves: tuple[Any, ...]

@@ -1,12 +1,13 @@
 """The Red agents. Each draws one episode's schedule from a random generator."""
 
+from collections.abc import Iterator
 from random import Random
 
 from ...common.errors import InputError
 from . import codes, items
 from .routes import Routes
 from .scenario import MAX_ITEMS, Scenario, check_limit
-from .schedule import DRAWN, Change, Flow, Schedule, port_code, read_schedule
+from .schedule import DRAWN, Change, Draw, Flow, Schedule, port_code, read_schedule
 
 
 class ScriptedRed:
@@ -27,11 +28,17 @@ class ScriptedRed:
 
     def draw(self, random: Random) -> Schedule:
         schedule = Schedule(list(self._fixed.flows), list(self._fixed.changes))
-        for sources, starts, moves in self._campaigns:
-            source, start = random.choice(sources), random.choice(starts)
-            schedule.flows += [flow._replace(**_placed(flow, source, start)) for flow in moves.flows]
-            schedule.changes += [change._replace(**_placed(change, source, start)) for change in moves.changes]
+        for draws, starts, moves in self._campaigns:
+            attack = _placed(moves, random.choice(draws), random.choice(starts))
+            schedule.flows += attack.flows
+            schedule.changes += attack.changes
         return schedule
+
+    def attacks(self) -> Iterator[Schedule]:
+        """The fixed items, then each campaign from each of its sources, at its earliest."""
+        yield self._fixed
+        for draws, starts, moves in self._campaigns:
+            yield from (_placed(moves, draw, starts[0]) for draw in draws)
 
 
 class RandomRed:
@@ -82,12 +89,20 @@ class RandomRed:
             schedule.changes.append(Change(flood_start, end, target, codes.SERVICE + service, codes.OVERWHELMED))
         return schedule
 
+    def attacks(self) -> Iterator[Schedule]:
+        """None that a firewall could stop: the target is overwhelmed whether or not the flood arrives."""
+        return iter(())
 
-def _read_campaign(scenario: Scenario, routes: Routes, item: items.RedCampaign) -> tuple[list[int], range, Schedule]:
-    """A campaign's possible sources, its possible starts, and its moves."""
+
+def _read_campaign(scenario: Scenario, routes: Routes, item: items.RedCampaign) -> tuple[list[Draw], range, Schedule]:
+    """A campaign's possible nodes, its possible starts, and its moves."""
     if item.earliest_start > item.latest_start:
         raise InputError(f"{item.where}: earliest_start is after latest_start.")
-    sources = list(dict.fromkeys(scenario.node_index.find(name, item.where) for name in item.sources))
+    if item.targets and len(item.targets) != len(item.sources):
+        raise InputError(f"{item.where}: targets needs one node for each of the {len(item.sources)} sources.")
+    columns = [item.sources, item.targets] if item.targets else [item.sources]
+    rows = zip(*([scenario.node_index.find(name, item.where) for name in names] for names in columns), strict=True)
+    draws = [dict(zip(DRAWN.values(), nodes, strict=False)) for nodes in dict.fromkeys(rows)]
     moves = []
     for number, entry in enumerate(item.moves, 1):
         where = f"{item.where}: move {number}"
@@ -95,11 +110,17 @@ def _read_campaign(scenario: Scenario, routes: Routes, item: items.RedCampaign) 
         if kind not in ("RED_IER", "RED_POL"):
             raise InputError(f"{where}: a move is a RED_IER or a RED_POL, not {kind!r:.60}.")
         moves.append(items.parse_item(kind, fields, where))
-    return sources, range(item.earliest_start, item.latest_start + 1), read_schedule(scenario, routes, moves, sources)
+    return draws, range(item.earliest_start, item.latest_start + 1), read_schedule(scenario, routes, moves, draws)
 
 
-def _placed(move: Flow | Change, source: int, start: int) -> dict[str, int]:
-    """The fields of a move that change once its campaign has a source and a start."""
-    nodes = ("source", "destination") if isinstance(move, Flow) else ("node", "cause_node")
-    placed = {name: source for name in nodes if getattr(move, name) == DRAWN}
-    return placed | {"start": start + move.start, "end": start + move.end}
+def _placed(moves: Schedule, draw: Draw, start: int) -> Schedule:
+    """A campaign's moves, once it has its nodes and its start."""
+
+    def fields(move: Flow | Change, *nodes: str) -> dict[str, int]:
+        drawn = {name: draw[code] for name in nodes if (code := getattr(move, name)) in draw}
+        return drawn | {"start": start + move.start, "end": start + move.end}
+
+    return Schedule(
+        [flow._replace(**fields(flow, "source", "destination")) for flow in moves.flows],
+        [change._replace(**fields(change, "node", "cause_node")) for change in moves.changes],
+    )

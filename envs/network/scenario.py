@@ -9,16 +9,9 @@ from ...common.errors import InputError, suggest
 from ...common.settings import fold
 from ...common.yaml_files import read_yaml
 from . import items
+from .built_in import COMPAT, MAX_NODES, built_in_lay_down, built_in_name
 from .training import TrainingConfig
 
-COMPAT = "primaite-2.0"
-BUILT_IN = {  # name: its lay-down files, and its compatibility mode
-    "paper": (("six-node", "second-red-agent"), COMPAT),
-    "six-node": (("six-node",), COMPAT),
-    "ddos": (("ddos",), None),
-    "enterprise": (("enterprise",), None),
-}
-MAX_NODES = 1_000
 MAX_SERVICES = 64
 MAX_PORTS = 256
 MAX_ITEMS = 10_000
@@ -117,7 +110,7 @@ def load_scenario(spec: str | Path, training_config: str | Path | None = None, c
     """Reads a built-in scenario or a lay-down file.
 
     Args:
-        spec: A name in `BUILT_IN`, or the path of a lay-down file.
+        spec: A name in `BUILT_IN`, `office:N`, or the path of a lay-down file.
         training_config: A PrimAITE 2 training file. Its keys override the scenario's own SETTINGS item.
         compat: "primaite-2.0" reproduces PrimAITE 2.0.0 step for step, faults included.
 
@@ -127,9 +120,8 @@ def load_scenario(spec: str | Path, training_config: str | Path | None = None, c
     if compat is not None and fold(compat) != fold(COMPAT):
         raise InputError(f"Unknown compatibility mode {compat!r:.60}. {suggest(compat, [COMPAT])}")
     source = str(spec)
-    if isinstance(spec, str) and spec in BUILT_IN:
-        names, own_compat = BUILT_IN[spec]
-        entries = [entry for name in names for entry in read_yaml(Path(__file__).parent / f"scenarios/{name}.yaml")]
+    if name := built_in_name(spec):
+        entries, own_compat = built_in_lay_down(name)
         compat = compat or own_compat
     else:
         entries = read_yaml(spec)

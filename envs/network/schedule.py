@@ -1,6 +1,6 @@
 """Turns IER and pattern-of-life items into flows of traffic and changes to nodes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +12,9 @@ from . import codes, items
 from .routes import Routes
 from .scenario import Scenario
 
-DRAWN = -1  # in a campaign, the node that each episode draws from its sources
+DRAWN = {"source": -1, "target": -2}  # in a campaign, these stand for the nodes that each episode draws
+
+Draw = dict[int, int]  # the node for each code in `DRAWN`
 
 _PARTS = {"OPERATING": codes.HARDWARE, "OS": codes.OS, "SERVICE": codes.SERVICE, "FILE": codes.FILES}
 _TRIGGERS = {"DIRECT": codes.DIRECT, "IER": codes.BY_TRAFFIC, "SERVICE": codes.BY_SERVICE}
@@ -58,13 +60,14 @@ class Schedule:
 
 
 def read_schedule(
-    scenario: Scenario, routes: Routes, entries: Iterable[items.Scheduled], sources: Iterable[int] = ()
+    scenario: Scenario, routes: Routes, entries: Iterable[items.Scheduled], draws: Sequence[Draw] = ({},)
 ) -> Schedule:
-    """The schedule of some items. Given a campaign's `sources`, they may name the node SOURCE."""
-    islands = list({routes.islands[source]: source for source in sources}.values())  # one source stands for each
+    """The schedule of some items. Given a campaign's possible `draws`, they may name SOURCE and TARGET."""
+    by_island = {tuple(routes.islands[node] for node in draw.values()): draw for draw in draws}  # one stands for each
 
     def node(name: str, where: str) -> int:
-        return DRAWN if islands and fold(name) == "source" else scenario.node_index.find(name, where)
+        code = DRAWN.get(fold(name), 0)
+        return code if code in draws[0] else scenario.node_index.find(name, where)
 
     schedule = Schedule()
     for item in entries:
@@ -73,8 +76,8 @@ def read_schedule(
             raise InputError(f"{where}: start_step is after end_step.")
         if isinstance(item, items.Ier):
             source, destination = node(item.source, where), node(item.destination, where)
-            for drawn in islands or [DRAWN]:
-                routes.require(*(drawn if end == DRAWN else end for end in (source, destination)), where=where)
+            for draw in by_island.values():
+                routes.require(draw.get(source, source), draw.get(destination, destination), where)
             service, port = scenario.service_index.find(item.protocol, where), port_code(scenario, item.port)
             blocked_reward = scenario.settings.green_ier_blocked * item.mission_criticality
             schedule.flows.append(

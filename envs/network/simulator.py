@@ -32,6 +32,8 @@ class Simulator:
 
     Attributes:
         worlds: The arrays that hold the state. Environment i is world i + 1.
+        green: The schedule of green traffic and changes.
+        red: The Red agent.
         actions: Shape (n_envs,). Fill it before each `step`.
         rewards: Shape (n_envs,). Each `step` overwrites it.
         clock: Steps since the reset; -1 before the first.
@@ -41,12 +43,12 @@ class Simulator:
         check_limit(n_envs, MAX_ENVS, "environments", scenario.source)
         self.scenario, self.episode_steps, self.clock = scenario, scenario.settings.episode_steps, -1
         self._routes = routes = Routes(scenario)
-        self._green = green = read_schedule(
+        self.green = green = read_schedule(
             scenario, routes, [*scenario.all(items.GreenIer), *scenario.all(items.GreenPol)]
         )
-        self._red = ScriptedRed(scenario, routes)  # read even if it is replaced, so that its mistakes are reported
+        self.red = ScriptedRed(scenario, routes)  # read even if it is replaced, so that its mistakes are reported
         if scenario.settings.random_red_agent:
-            self._red = RandomRed(scenario, routes, green)
+            self.red = RandomRed(scenario, routes, green)
         self.actions, self.rewards = np.zeros(n_envs, np.int64), np.zeros(n_envs)
         self._randoms = [Random() for _ in range(n_envs)]
         self._initial_states = tables.initial_states(scenario)
@@ -58,7 +60,7 @@ class Simulator:
         self._size = n_envs * prod(self.observation_space.shape)
 
         n_worlds = n_envs + 1
-        n_flows, n_changes = len(green.flows) + self._red.max_flows, len(green.changes) + self._red.max_changes
+        n_flows, n_changes = len(green.flows) + self.red.max_flows, len(green.changes) + self.red.max_changes
         world_bytes = n_flows * codes.FLOW.itemsize + n_changes * codes.CHANGE.itemsize
         world_bytes += 5 * self._initial_states.size + 8 * len(links) * len(scenario.services)
         mebibytes = (n_worlds * world_bytes + 8 * self._size) >> 20
@@ -97,7 +99,7 @@ class Simulator:
 
     def reset(self, seeds: Sequence[int | None]) -> NDArray[np.int64]:
         """Starts the next episodes, reseeding the environments whose seed is given, and returns flat observations."""
-        w, green = self.worlds, self._green
+        w, green = self.worlds, self.green
         # PrimAITE leaves link loads and some node states over from the last episode. A seed always starts afresh.
         if not self.scenario.compat or self.clock < 0 or any(seed is not None for seed in seeds):
             w.states[:], w.timers[:], w.loads[:] = self._initial_states, 0, 0
@@ -106,7 +108,7 @@ class Simulator:
             if seed is not None:
                 random.seed(int(seed))
             red_flows, red_changes = w.flows[world, len(green.flows) :], w.changes[world, len(green.changes) :]
-            self._red.draw(random).write(red_flows, red_changes, self._routes)
+            self.red.draw(random).write(red_flows, red_changes, self._routes)
         self.worlds, self.clock = w._replace(hops=self._routes.hops()), 0
         observations = np.empty(self._size, np.int64)
         kernels.restart(self.worlds, self._initial_states, observations)
@@ -133,7 +135,7 @@ class Simulator:
     def _setup(self) -> np.ndarray:
         settings, setup = self.scenario.settings, np.zeros(1, codes.SETUP)
         setup["compat"], setup["n_ports"] = self.scenario.compat, len(self.scenario.ports)
-        setup["n_green_flows"], setup["n_green_changes"] = len(self._green.flows), len(self._green.changes)
+        setup["n_green_flows"], setup["n_green_changes"] = len(self.green.flows), len(self.green.changes)
         setup["durations"], setup["state_rewards"] = settings.durations(), settings.state_rewards()
         setup["red_flow_reward"] = settings.red_ier_running
         return setup

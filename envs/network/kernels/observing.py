@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import codes as c
-from .traffic import holds, total
+from .traffic import holds, slots_in_use, total
 from .worlds import Record, Worlds, helper
 
 
@@ -98,9 +98,10 @@ def _write_firewall(w: Worlds, world: int, one_hot: bool, out: np.ndarray, at: i
 
 @helper
 def _write_rules_in_force(firewall: np.ndarray, rules: np.ndarray, one_hot: bool, out: np.ndarray, at: int) -> int:
+    n_slots = slots_in_use(firewall)
     for rule in range(len(rules)):
         in_force = False
-        for slot in range(len(firewall) - 1):
+        for slot in range(n_slots):
             in_force |= holds(firewall[slot], rules[rule])
         at = _put(out, at, one_hot, in_force, 2)
     return at

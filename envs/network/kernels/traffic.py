@@ -48,17 +48,27 @@ def holds(slot: np.ndarray, rule: Any) -> bool:
 
 
 @helper
+def slots_in_use(firewall: np.ndarray) -> int:
+    """Every slot from this one to the implicit rule is empty."""
+    count = len(firewall) - 1
+    while count > 0 and firewall[count - 1, 0] == c.EMPTY:
+        count -= 1
+    return count
+
+
+@helper
 def run_flows(w: Worlds, world: int, step: int) -> float:
     """Sends each flow that can run, in order, and returns the reward for traffic."""
     for link in range(w.loads.shape[1]):
         for service in range(w.loads.shape[2]):
             w.loads[world, link, service] = 0
     reward = 0.0
+    n_rules = 0 if w.setup[0].compat else slots_in_use(w.firewalls[world])  # in PrimAITE only the implicit rule acts
     for index in range(w.flows.shape[1]):
         flow, red = w.flows[world, index], index >= w.setup[0].n_green_flows
         flow.running = (
             flow.start <= step <= flow.end
-            and _is_allowed(w, w.firewalls[world], flow)
+            and _is_allowed(w, w.firewalls[world], n_rules, flow)
             and _ends_are_ready(w, world, flow, red)
             and _route_is_open(w, world, flow, red)
         )
@@ -72,9 +82,9 @@ def run_flows(w: Worlds, world: int, step: int) -> float:
 
 
 @helper
-def _is_allowed(w: Worlds, firewall: np.ndarray, flow: Record) -> bool:
+def _is_allowed(w: Worlds, firewall: np.ndarray, n_rules: int, flow: Record) -> bool:
     source, destination = w.nodes[flow.source].address, w.nodes[flow.destination].address
-    for slot in range(0 if w.setup[0].compat else len(firewall) - 1):  # in PrimAITE only the implicit rule acts
+    for slot in range(n_rules):
         rule = firewall[slot]
         if (
             rule[0] != c.EMPTY
