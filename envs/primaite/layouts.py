@@ -8,6 +8,7 @@ import numpy as np
 from ...common.settings import fold
 from ..layout import Layout
 from ..network import layout_from_table
+from .entities import Entry, find_entities
 
 _IDLE_KINDS = ("do_nothing", "donothing")
 # Each family of actions has its own word for the machine it acts on. One column lets a policy relate them.
@@ -18,15 +19,17 @@ def build_layout(description: Mapping[str, Any]) -> Layout:
     """The layout for a driver's `describe()`."""
     steps = description["episode_steps"]
     if "action_map" in description:
-        return _from_action_map(description["action_map"], steps, description["observation_names"])
+        return _from_action_map(description["action_map"], steps, description["entries"], description["nodes"])
     parts = (description[key] for key in ("action_table", "node_names", "services", "ports"))
     return layout_from_table(*parts, episode_steps=steps, node_ids=description["node_ids"])
 
 
 def _from_action_map(
-    actions: Sequence[tuple[str, dict[str, str]]], episode_steps: int | None, observation_names: Sequence[str]
+    action_map: Sequence[Any], episode_steps: int | None, entries: Sequence[Any], nodes: Mapping[str, Any]
 ) -> Layout:
     """PrimAITE 3 and 4: a column for the kind of action, and one for each option that any action has."""
+    actions = [(kind, options) for kind, options, _ in action_map]
+    entries = [Entry(*entry) for entry in entries]
     rows = [
         {None: kind} | {"node" if key in _TARGET_WORDS else key: value for key, value in options.items()}
         for kind, options in actions
@@ -40,4 +43,5 @@ def _from_action_map(
                 fields[action, column] = codes.setdefault(row[key], len(codes))
     names = [" ".join([kind, *(f"{key}={value}" for key, value in options.items())]) for kind, options in actions]
     idle = next((action for action, (kind, _) in enumerate(actions) if fold(kind) in _IDLE_KINDS), None)
-    return Layout(names, fields, idle, episode_steps, observation_names)
+    structure = find_entities(entries, [request for _, _, request in action_map], nodes)
+    return Layout(names, fields, idle, episode_steps, [entry.name for entry in entries], *structure)

@@ -16,6 +16,7 @@ from primaite.session.io import PrimaiteIO
 
 from .driver import Refusal
 from .one_hot import OneHotEncoder
+from .structure import describe_entries, describe_nodes
 
 PACKAGE_DATA = Path(primaite.__file__).parent / "config" / "_package_data"
 MAX_KEPT_VARIANTS = 32
@@ -80,17 +81,19 @@ class ScenarioDriver:
         self._masked = getattr(agent.config.agent_settings if hasattr(agent, "config") else agent, "action_masking", 0)
 
     def describe(self) -> dict[str, Any]:
-        manager, names = self.env.agent.action_manager, self._encode.names
+        manager = self.env.agent.action_manager
+        entries = describe_entries(self.env.agent.observation_manager.obs, self._encode.entries)
         actions = []
         for number in range(len(manager.action_map)):
             kind, options = manager.action_map[number]
             arguments = {str(key): str(value) for key, value in options.items()}
             if "node_id" in options:  # 3.x numbers the nodes
                 arguments["node_id"] = dict(enumerate(manager.node_names)).get(options["node_id"], arguments["node_id"])
-            actions.append([kind, arguments])
+            actions.append([kind, arguments, _form_request(manager, kind, options)])
         return {
-            "observation_space": {"dtype": "int64", "low": [0] * len(names), "high": [1] * len(names)},
-            "observation_names": names,
+            "observation_space": {"dtype": "int64", "low": [0] * len(entries), "high": [1] * len(entries)},
+            "entries": entries,
+            "nodes": describe_nodes(self.env.game),
             "masked": bool(self._masked),
             "episode_steps": self._episodes.common_length() and self.env.game.options.max_episode_length,
             "action_map": actions,
@@ -130,3 +133,10 @@ class ScenarioDriver:
         if not self.env.agent.action_manager.action_map:
             raise Refusal("its proxy agent has no actions")
         return self.env.agent.observation_manager.space, self.env.action_space
+
+
+def _form_request(manager: Any, kind: str, options: dict[str, Any]) -> list[str]:
+    try:
+        return [str(word) for word in manager.form_request(kind, options)]
+    except KeyError:
+        return [kind]

@@ -14,16 +14,16 @@ class OneHotEncoder:
     """Encodes a tree of `Dict` spaces with `Discrete` leaves, which is what all of PrimAITE's observations are.
 
     Attributes:
-        names: One for each entry of the encoding, such as `NODES/HOST0/operating_status=1`.
+        entries: For each entry of the encoding, the keys to its leaf and the value that it stands for.
     """
 
     def __init__(self, space: spaces.Space[Any]) -> None:
-        self.names: list[str] = []
+        self.entries: list[tuple[tuple[Any, ...], int]] = []
         self._leaves: list[tuple[tuple[Any, ...], dict[int, int]]] = []  # the keys to a leaf; each value's position
         self._add(space, ())
 
     def __call__(self, observation: Any) -> np.ndarray:
-        """Shape (len(names),), int64."""
+        """Shape (len(entries),), int64."""
         ones = []
         for keys, positions in self._leaves:
             value = observation
@@ -32,7 +32,7 @@ class OneHotEncoder:
             if value not in positions:
                 raise Refusal(f"PrimAITE's observation {_join(keys)} is {value!r}, which is outside its own space")
             ones.append(positions[value])
-        encoded = np.zeros(len(self.names), np.int64)
+        encoded = np.zeros(len(self.entries), np.int64)
         encoded[ones] = 1
         return encoded
 
@@ -42,9 +42,8 @@ class OneHotEncoder:
                 self._add(inner, (*keys, key))
         elif isinstance(space, spaces.Discrete):
             values = range(space.start, space.start + space.n)
-            self._leaves.append((keys, {value: position for position, value in enumerate(values, len(self.names))}))
-            leaf = _join(keys)
-            self.names.extend(f"{leaf}={value}" for value in values)
+            self._leaves.append((keys, {value: position for position, value in enumerate(values, len(self.entries))}))
+            self.entries.extend((keys, value) for value in values)
         else:
             raise Refusal(f"the observation {_join(keys)} is a {type(space).__name__}; only Dict and Discrete work")
 

@@ -68,13 +68,18 @@ class PrimaiteGymEnv:
         self.action_space = spaces.Discrete(len(config["actions"]))
         space = spaces.Dict(count=spaces.Discrete(config["levels"]), last=spaces.Dict(action=self.action_space))
         self.agent = SimpleNamespace(
-            observation_manager=SimpleNamespace(space=space, current_observation={"count": 0, "last": {"action": 0}}),
-            action_manager=SimpleNamespace(action_map=dict(enumerate(config["actions"]))),
+            observation_manager=SimpleNamespace(
+                space=space, obs=SimpleNamespace(), current_observation={"count": 0, "last": {"action": 0}}
+            ),
+            action_manager=SimpleNamespace(
+                action_map=dict(enumerate(config["actions"])), form_request=lambda kind, _: [kind]
+            ),
             config=SimpleNamespace(agent_settings=SimpleNamespace(action_masking=config["masks"])),
         )
         agents = dict.fromkeys(config["blue"], self.agent)
         next(iter(agents))
         self.game = SimpleNamespace(agents=agents, rl_agents=agents, options=SimpleNamespace(**config["game"]))
+        self.game.get_sim_state = lambda: {"network": {"nodes": {}}}
 
     def reset(self):
         self.episode += 1

@@ -18,7 +18,7 @@ def test_it_agrees_with_gymnasium(space, seed):
     space.seed(seed)
     observation, encode = space.sample(), OneHotEncoder(space)
     np.testing.assert_array_equal(encode(observation), spaces.flatten(space, observation))
-    assert len(set(encode.names)) == spaces.flatdim(space)
+    assert len(set(encode.entries)) == spaces.flatdim(space)
 
 
 @pytest.mark.parametrize("value", [-1, 3])
