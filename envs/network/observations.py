@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -18,8 +19,12 @@ MAX_OBSERVATIONS = 500_000
 
 _PRIMAITE_HIGH = 10**9
 
-# An entry's name, and the names of its values; or no values, for a plain number.
-Entry = tuple[str, Sequence[str]]
+# An entry's name; the names of its values, or none for a plain number; and what it is about, such as
+# ("part", node, part), ("load", link), ("level", link), ("slot", slot, column) or ("rule", rule).
+Subject = tuple[Any, ...]
+Entry = tuple[str, Sequence[str], Subject]
+# The entry of the flat observation that shows a value, and what that entry then holds.
+Place = tuple[int, int]
 
 
 class Observations:
@@ -56,7 +61,7 @@ class Observations:
                 options.combine_service_traffic,
             )
             self._describers.append(partial(self._entries, component.name, options))
-            for _, values in self._describers[-1]():
+            for _, values, _ in self._describers[-1]():
                 highs += [high] if not values else [1] * len(values) if self._one_hot else [len(values) - 1]
                 if len(highs) > MAX_OBSERVATIONS:
                     raise InputError(
@@ -79,9 +84,18 @@ class Observations:
         return [
             name
             for describe in self._describers
-            for entry, values in describe()
+            for entry, values, _ in describe()
             for name in ([f"{entry} = {value}" for value in values] if values and self._one_hot else [entry])
         ]
+
+    def places(self) -> Iterator[tuple[Subject, int, list[Place]]]:
+        """What each entry is about, where it starts, and where each of its values shows."""
+        at = 0
+        for describe in self._describers:
+            for _, values, subject in describe():
+                numbers = range(len(values))
+                yield subject, at, [(at + code, 1) if self._one_hot else (at, code) for code in numbers]
+                at += len(values) if values and self._one_hot else 1
 
     def _checked_options(self, component: Component) -> ComponentOptions:
         options = component.options or ComponentOptions()
@@ -113,22 +127,24 @@ class Observations:
         services = scenario.services
         links = [link.name or f"{link.source}-{link.destination}" for link in scenario.links]
         parts = [("hardware", codes.HARDWARE), ("OS", codes.OS), ("files", codes.FILES_SEEN)]
-        parts += [(service, codes.SERVICE) for service in services]
+        parts += [(service, part) for part, service in enumerate(services, codes.SERVICE)]
         if component == "NODE_LINK_TABLE":
-            for node, column in product(scenario.node_names, ["id", *(name for name, _ in parts)]):
-                yield f"{node} {column}", ()
-            for link, column in product(
-                links, ["id", *(f"unused {n}" for n in "123"), *(f"{s} load" for s in services)]
-            ):
-                yield f"{link} {column}", ()
+            for number, node in enumerate(scenario.node_names):
+                yield f"{node} id", (), ()
+                yield from ((f"{node} {name}", (), ("part", number, part)) for name, part in parts)
+            for number, link in enumerate(links):
+                yield from ((f"{link} {column}", (), ()) for column in ["id", *(f"unused {n}" for n in "123")])
+                yield from ((f"{link} {service} load", (), ("load", number)) for service in services)
         elif component == "NODE_STATUSES":
-            for node, (name, part) in product(scenario.node_names, parts):
-                states = codes.STATE_NAMES[part]  # PrimAITE keeps one value too many, except for files
-                yield f"{node} {name}", states if part == codes.FILES_SEEN else (*states, "unused")
+            for (number, node), (name, part) in product(enumerate(scenario.node_names), parts):
+                states = codes.STATE_NAMES[min(part, codes.SERVICE)]
+                unused = () if part == codes.FILES_SEEN else ("unused",)  # PrimAITE keeps one value too many
+                yield f"{node} {name}", (*states, *unused), ("part", number, part)
         elif component == "LINK_TRAFFIC_LEVELS":
             levels = [str(level) for level in range(options.quantisation_levels)]
-            for link, service in product(links, ["total"] if options.combine_service_traffic else services):
-                yield f"{link} {service} level", levels
+            columns = ["total"] if options.combine_service_traffic else services
+            for (number, link), service in product(enumerate(links), columns):
+                yield f"{link} {service} level", levels, ("level", number)
         elif component == "ACCESS_CONTROL_LIST":
             slots = [str(slot) for slot in range(scenario.settings.max_number_acl_rules)]
             by_id = dict(zip(scenario.node_ids, scenario.node_names, strict=True))
@@ -139,11 +155,11 @@ class Observations:
             columns = {name: ["NONE", "ANY", *values] for name, values in columns.items()}
             columns = {"permission": ["NONE", "DENY", "ALLOW"], **columns, "position": slots}
             for slot, (name, values) in product(slots, columns.items()):
-                yield f"rule {slot} {name}", values
+                yield f"rule {slot} {name}", values, ("slot", int(slot), name)
         else:
             name = rule_namer(scenario.node_names, services, scenario.ports)
-            for permission, *fields in self.blue_rules.tolist():
-                yield name(permission == codes.ALLOW, *fields), ("absent", "in force")
+            for number, (permission, *fields) in enumerate(self.blue_rules.tolist()):
+                yield name(permission == codes.ALLOW, *fields), ("absent", "in force"), ("rule", number)
 
 
 def _addable_rules(actions: NDArray[np.int32], nodes: np.ndarray) -> NDArray[np.int32]:

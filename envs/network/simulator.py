@@ -16,6 +16,7 @@ from ..layout import Layout
 from . import codes, items, kernels, tables
 from .action_layout import layout_from_table
 from .actions import action_table
+from .entities import with_entities
 from .kernels.worlds import Worlds
 from .observations import Observations
 from .red import RandomRed, ScriptedRed
@@ -87,7 +88,7 @@ class Simulator:
     @cached_property
     def layout(self) -> Layout:
         scenario = self.scenario
-        return layout_from_table(
+        names = layout_from_table(
             self.worlds.actions,
             scenario.node_names,
             scenario.services,
@@ -96,6 +97,7 @@ class Simulator:
             node_ids=scenario.node_ids if scenario.compat else [str(n + 1) for n in range(len(scenario.nodes))],
             observation_names=self._observations.names(),
         )
+        return with_entities(names, scenario, self._observations, self.worlds.nodes, self.worlds.actions)
 
     def reset(self, seeds: Sequence[int | None]) -> NDArray[np.int64]:
         """Starts the next episodes, reseeding the environments whose seed is given, and returns flat observations."""
