@@ -1,7 +1,8 @@
 from .action_layout import layout_from_table as layout_from_table
 from .built_in import BUILT_IN as BUILT_IN
-from .built_in import built_in_lay_down as built_in_lay_down
 from .built_in import built_in_name as built_in_name
+from .built_in import lay_down_text as lay_down_text
+from .built_in import own_compat as own_compat
 from .defender import scripted_defender as scripted_defender
 from .env import NetworkEnv as NetworkEnv
 from .episode import Episode as Episode

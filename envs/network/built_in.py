@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from ...common.errors import InputError
 from ...common.yaml_files import read_yaml
 from .office import MIN_NODES, office_items
@@ -32,9 +34,21 @@ def built_in_name(spec: str | Path) -> str | None:
     return f"office:{int(size)}"
 
 
-def built_in_lay_down(name: str) -> tuple[list[Any], str | None]:
-    """The items, as a lay-down file would list them, and the compatibility mode for a name from `built_in_name`."""
+def built_in_items(name: str) -> list[Any]:
+    """The items, as a lay-down file would list them, for a name from `built_in_name`."""
     if name not in BUILT_IN:
-        return office_items(int(name.removeprefix("office:"))), None
-    files, compat = BUILT_IN[name]
-    return [entry for file in files for entry in read_yaml(Path(__file__).parent / f"scenarios/{file}.yaml")], compat
+        return office_items(int(name.removeprefix("office:")))
+    folder = Path(__file__).parent / "scenarios"
+    return [entry for file in BUILT_IN[name][0] for entry in read_yaml(folder / f"{file}.yaml")]
+
+
+def own_compat(spec: str | Path) -> str | None:
+    """The compatibility mode that a built-in scenario always runs in, if any."""
+    name = built_in_name(spec)
+    return BUILT_IN[name][1] if name in BUILT_IN else None
+
+
+def lay_down_text(spec: str | Path) -> str | None:
+    """A built-in scenario as one lay-down file, to be played under `own_compat`; None for anything else."""
+    name = built_in_name(spec)
+    return name and yaml.dump(built_in_items(name), Dumper=yaml.CSafeDumper, default_flow_style=None, sort_keys=False)

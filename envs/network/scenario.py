@@ -9,7 +9,7 @@ from ...common.errors import InputError, suggest
 from ...common.settings import fold
 from ...common.yaml_files import read_yaml
 from . import items
-from .built_in import COMPAT, MAX_NODES, built_in_lay_down, built_in_name
+from .built_in import COMPAT, MAX_NODES, built_in_items, built_in_name, own_compat
 from .training import TrainingConfig
 
 MAX_SERVICES = 64
@@ -121,8 +121,7 @@ def load_scenario(spec: str | Path, training_config: str | Path | None = None, c
         raise InputError(f"Unknown compatibility mode {compat!r:.60}. {suggest(compat, [COMPAT])}")
     source = str(spec)
     if name := built_in_name(spec):
-        entries, own_compat = built_in_lay_down(name)
-        compat = compat or own_compat
+        entries, compat = built_in_items(name), compat or own_compat(name)
     else:
         entries = read_yaml(spec)
     if not isinstance(entries, list):

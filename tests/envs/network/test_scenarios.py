@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from qblue.common.errors import InputError
 from qblue.envs import layout_of, make, make_vec
-from qblue.envs.network import scripted_defender
+from qblue.envs.network import lay_down_text, own_compat, scripted_defender
 
 from .defenders import repeating, returns, without_firewall
 from .small import Game
@@ -89,3 +89,12 @@ def test_only_the_pc_shows_the_attack_that_its_proxy_stops():
     assert set(varying) == {f"PC_{branch} HTTP = {state}" for branch in "ABC" for state in ("GOOD", "COMPROMISED")}
     quiet[0, np.isin(names, ["PC_B HTTP = GOOD", "PC_B HTTP = COMPROMISED"])] ^= 1
     assert layout_of(envs).action_names[scripted_defender(envs)(quiet[0])[0]] == "add DENY PROXY_B -> WEB at 0"
+
+
+@pytest.mark.parametrize("name", ["paper", "enterprise", "office:40"])
+def test_a_built_in_scenario_plays_the_same_from_its_text(tmp_path, name):
+    (path := tmp_path / "copy.yaml").write_text(lay_down_text(name))
+    built_in, copy = make_vec(name, 2), make_vec(path, 2, compat=own_compat(name))
+    assert layout_of(copy).action_names == layout_of(built_in).action_names
+    assert np.array_equal(returns(copy, repeating(3), seed=0), returns(built_in, repeating(3), seed=0))
+    assert lay_down_text(path) is None
