@@ -1,6 +1,7 @@
 """The interface that every sampler implements."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -33,8 +34,24 @@ class Sampler(ABC):
         """
         return self._sample(problem, require_count("reads", n_reads), row_seeds(seed, problem.batch_size))
 
+    def sample_together(self, problems: Sequence[Problem], n_reads: int, *, seed: ArrayLike) -> list[Floats]:
+        """`sample` for each problem. On a QPU, those of one shape share their submissions and one round trip.
+
+        `seed` is one integer, or one for each row of all the problems in turn.
+        """
+        ends = np.cumsum([0, *(problem.batch_size for problem in problems)])
+        seeds = np.split(row_seeds(seed, int(ends[-1])), ends[1:])[:-1]
+        return self._sample_together(problems, require_count("reads", n_reads), seeds)
+
+    def capacity(self, shape: tuple[int, int]) -> int:
+        """How many rows of machines with sides `shape` cost about as much as one: on a QPU, a submission's worth."""
+        return 1
+
     @abstractmethod
     def _sample(self, problem: Problem, n_reads: int, seeds: Seeds) -> Floats: ...
+
+    def _sample_together(self, problems: Sequence[Problem], n_reads: int, seeds: Sequence[Seeds]) -> list[Floats]:
+        return [self._sample(problem, n_reads, own) for problem, own in zip(problems, seeds, strict=True)]
 
     def statistics(self) -> dict[str, float]:
         """Figures for TensorBoard and `run.json`, such as `qpu_seconds`, since this sampler was made."""

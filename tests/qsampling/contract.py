@@ -63,6 +63,18 @@ class SamplerContract:
             apart = sampler.sample(Problem(problem.couplings, problem.biases[rows]), 50, seed=seeds[rows])
             np.testing.assert_array_equal(apart, together[rows])
 
+    def test_problems_sampled_together_each_follow_their_own_weights(self, sampler):
+        sizes = [(4, 3, 2), (2, 2, 1), (4, 3, 0), (4, 3, 1)]
+        problems = [
+            random_problem(left, right, batch=batch, scale=self.weak_couplings, seed=seed)
+            for seed, (left, right, batch) in enumerate(sizes)
+        ]
+        for problem, reads in zip(problems, sampler.sample_together(problems, self.n_reads, seed=0), strict=True):
+            assert len(reads) == problem.batch_size
+            if len(reads):
+                np.testing.assert_allclose(reads.mean(1), exact_moments(problem).marginals, atol=self.tolerance)
+        assert sampler.sample_together([], 5, seed=0) == []
+
     def test_the_problem_is_left_as_it_was(self, sampler):
         problem, untouched = random_problem(4, 3), random_problem(4, 3)
         sampler.sample(problem, 5, seed=0)
