@@ -7,6 +7,7 @@ from .defender import scripted_defender as scripted_defender
 from .env import NetworkEnv as NetworkEnv
 from .episode import Episode as Episode
 from .episode import replay as replay
+from .quirks import LayDownWarning as LayDownWarning
 from .scenario import Scenario as Scenario
 from .scenario import load_scenario as load_scenario
 from .timeline import can_draw_timeline as can_draw_timeline

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...common.errors import InputError
-from . import codes, items
+from . import codes, items, quirks
 from .scenario import Scenario, check_limit
 
 MAX_ACTIONS = 1_000_000
@@ -63,6 +63,11 @@ def _all_rules(scenario: Scenario) -> list[RuleGrid]:
 
 
 def _rule_details(scenario: Scenario) -> tuple[range, range, range]:
+    if not scenario.ports and scenario.settings.action_type != "NODE":
+        fault = "no PORTS item lists a port, so Blue has no firewall actions"
+        if not scenario.compat:
+            raise InputError(f"{scenario.source}: {fault}. Add one, or set action_type to NODE.")
+        quirks.pass_over(scenario.source, fault)
     positions = range(scenario.settings.max_number_acl_rules - 1)
     return range(1, len(scenario.services) + 1), range(1, len(scenario.ports) + 1), positions
 

@@ -88,7 +88,9 @@ class _Defender:
 
     def _shows(self, node: int, part: int, state: int) -> Test | None:
         labels = {codes.HARDWARE: "hardware", codes.OS: "OS", codes.FILES_SEEN: "files"}
-        name = f"{self._scenario.node_names[node]} {labels.get(part) or self._scenario.services[part - codes.SERVICE]}"
+        name = (
+            f"{self._scenario.node_names[node]} {labels.get(part) or self._scenario.all_services[part - codes.SERVICE]}"
+        )
         one_hot = f"{name} = {codes.STATE_NAMES[min(part, codes.SERVICE)][state]}"
         if one_hot in self._entries:
             return self._entries[one_hot], 1

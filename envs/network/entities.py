@@ -45,7 +45,8 @@ class _Network:
     def __init__(self, scenario: Scenario, observations: Observations, nodes: np.ndarray) -> None:
         self.scenario, self.rules = scenario, observations.blue_rules.tolist()
         find = scenario.service_index.find
-        self.hosted = [[find(service.name, node.where) for service in node.hosted] for node in scenario.nodes]
+        hosted = [[find(service.name, node.where) for service in node.hosted] for node in scenario.nodes]
+        self.hosted = [[service for service in own if service < len(scenario.services)] for own in hosted]
         self.signs: dict[Key, list[Sign]] = defaultdict(list)
         self.parts: dict[tuple[int, int], list[Sign]] = defaultdict(list)
         self.shown = {end: nodes[f"shown_as_{end}"].tolist() for end in ("source", "destination")}

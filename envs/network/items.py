@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from ...common.errors import InputError, suggest
 from ...common.settings import Settings, fold
-from .training import MAX_RULES, MAX_STEPS
+from .settings import MAX_RULES, MAX_STEPS
 
 
 def _printable(name: str) -> str:

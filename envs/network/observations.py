@@ -13,7 +13,7 @@ from ...common.errors import InputError
 from . import codes
 from .action_layout import rule_namer
 from .scenario import Scenario
-from .training import Component, ComponentOptions
+from .settings import Component, ComponentOptions
 
 MAX_OBSERVATIONS = 500_000
 
@@ -41,7 +41,7 @@ class Observations:
         configured = scenario.settings.observation_space
         components = configured.components if configured else (Component(name="NODE_LINK_TABLE"),)
         self._one_hot = len(components) > 1
-        watches_rules = any(component.name == "RULES_IN_FORCE" for component in components)
+        watches_rules = scenario.settings.observes("RULES_IN_FORCE")
         self.blue_rules = _addable_rules(actions if watches_rules else actions[:0], nodes)
 
         high = _PRIMAITE_HIGH

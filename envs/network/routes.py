@@ -22,9 +22,9 @@ class Routes:
     def __init__(self, scenario: Scenario) -> None:
         self._names = scenario.node_names
         find = scenario.node_index.find
-        link_ends = [(find(link.source, link.where), find(link.destination, link.where)) for link in scenario.links]
         self._graph = nx.empty_graph(len(scenario.nodes))
-        for link, ends in enumerate(link_ends):
+        for cable, link in scenario.cables:
+            ends = find(cable.source, cable.where), find(cable.destination, cable.where)
             if not self._graph.has_edge(*ends):  # of parallel links, only the first carries traffic
                 self._graph.add_edge(*ends, link=link)
         self.islands = {node: n for n, island in enumerate(nx.connected_components(self._graph)) for node in island}

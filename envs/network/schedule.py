@@ -8,7 +8,7 @@ import numpy as np
 
 from ...common.errors import InputError, suggest
 from ...common.settings import fold
-from . import codes, items
+from . import codes, items, quirks
 from .routes import Routes
 from .scenario import Scenario
 
@@ -72,9 +72,13 @@ def read_schedule(
     schedule = Schedule()
     for item in entries:
         where = item.where
-        if item.start_step > item.end_step and not scenario.compat:  # PrimAITE lets such an item never happen
-            raise InputError(f"{where}: start_step is after end_step.")
-        if isinstance(item, items.Ier):
+        if item.start_step > item.end_step:
+            quirks.pass_over(where, "start_step is after end_step, so it never happens")
+        if scenario.compat and not draws[0] and (fault := _why_idle(scenario, routes, item)):
+            quirks.pass_over(where, f"{fault}, so it never happens")
+            if isinstance(item, items.Ier):  # it keeps its place, since only Red's first flow can trigger a change
+                schedule.flows.append(Flow(0, 0, 0, 0, 0, 0, 0.0))
+        elif isinstance(item, items.Ier):
             source, destination = node(item.source, where), node(item.destination, where)
             for draw in by_island.values():
                 routes.require(draw.get(source, source), draw.get(destination, destination), where)
@@ -95,6 +99,18 @@ def read_schedule(
                 )
             schedule.changes.append(change)
     return schedule
+
+
+def _why_idle(scenario: Scenario, routes: Routes, item: items.Scheduled) -> str | None:
+    """A fault that PrimAITE runs with, since it looks at an item's nodes and route only when it needs them."""
+    if scenario.settings.random_red_agent and isinstance(item, items.GreenIer):  # that agent floods its destination
+        return None
+    names = [getattr(item, key) for key in ("source", "destination", "nodeId", "targetNodeId") if hasattr(item, key)]
+    nodes = [node for name in names if (node := scenario.node_index.get(name)) is not None]
+    if len(nodes) == len(names):
+        return "no route joins its ends" if len({routes.islands[node] for node in nodes}) > 1 else None
+    is_due = max(item.start_step, 1) <= min(item.end_step, scenario.settings.episode_steps)
+    return None if is_due else "it names an unknown node, but at no step of the episode"
 
 
 def port_code(scenario: Scenario, port: str) -> int:

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...common.errors import InputError
-from . import codes, items
+from . import codes, items, quirks
 from .actions import check_position
-from .scenario import Scenario
+from .scenario import Index, Scenario
 
 _PERMISSIONS = {"DENY": codes.DENY, "ALLOW": codes.ALLOW}
 
@@ -43,7 +43,7 @@ def link_table(scenario: Scenario) -> np.ndarray:
 
 def initial_states(scenario: Scenario) -> NDArray[np.uint8]:
     """Shape (nodes, parts)."""
-    states = np.zeros((len(scenario.nodes), codes.SERVICE + len(scenario.services)), np.uint8)
+    states = np.zeros((len(scenario.nodes), codes.SERVICE + len(scenario.all_services)), np.uint8)
     for parts, node in zip(states, scenario.nodes, strict=True):
         parts[codes.HARDWARE] = codes.STATE_NAMES[codes.HARDWARE].index(node.hardware_state)
         if node.node_class != "PASSIVE":
@@ -60,19 +60,26 @@ def initial_firewall(scenario: Scenario) -> NDArray[np.int32]:
     """Shape (max_number_acl_rules, 5)."""
     firewall = np.zeros((scenario.settings.max_number_acl_rules, 5), np.int32)
     firewall[-1, 0] = _PERMISSIONS[scenario.settings.implicit_acl_rule]
+    listed_services = Index("service", ((name, position) for position, name in enumerate(scenario.services)))
     for rule in scenario.all(items.AclRule):
         if scenario.compat and not (0 <= rule.position < len(firewall) and firewall[rule.position, 0] == codes.EMPTY):
-            continue  # PrimAITE drops a rule that has no free slot
+            quirks.pass_over(rule.where, f"position {rule.position} is not a free slot, so the rule is dropped")
+            continue
         check_position(scenario, rule.position, rule.where)
         if firewall[rule.position, 0] != codes.EMPTY:
             raise InputError(f"{rule.where}: another rule already has position {rule.position}.")
-        firewall[rule.position] = (
-            _PERMISSIONS[rule.permission],
-            scenario.address_index.code(rule.source, rule.where),
-            scenario.address_index.code(rule.destination, rule.where),
-            scenario.service_index.code(rule.protocol, rule.where),
-            scenario.port_index.code(rule.port, rule.where),
-        )
+        try:
+            firewall[rule.position] = (
+                _PERMISSIONS[rule.permission],
+                scenario.address_index.code(rule.source, rule.where),
+                scenario.address_index.code(rule.destination, rule.where),
+                listed_services.code(rule.protocol, rule.where),
+                scenario.port_index.code(rule.port, rule.where),
+            )
+        except InputError:
+            if not scenario.compat or scenario.settings.observes("ACCESS_CONTROL_LIST"):  # PrimAITE stops there too
+                raise
+            quirks.pass_over(rule.where, "the rule names something that the file never declares, and has no effect")
     return firewall
 
 

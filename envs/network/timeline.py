@@ -128,11 +128,11 @@ def _red_rows(scenario: Scenario, episode: Episode) -> Rows:
     """Like moves share a row, and rows go by their first attempt."""
     names, steps = scenario.node_names, np.arange(len(episode.rewards)) + 1
     parts = {codes.FILES: "files", codes.HARDWARE: "hardware", codes.OS: "OS"}
-    parts |= dict(enumerate(scenario.services, codes.SERVICE))
+    parts |= dict(enumerate(scenario.all_services, codes.SERVICE))
     moves = []
     for history in episode.red_flows.T:
         flow = history[0]
-        label = f"{scenario.services[flow.service]} traffic {names[flow.source]} -> {names[flow.destination]}"
+        label = f"{scenario.all_services[flow.service]} traffic {names[flow.source]} -> {names[flow.destination]}"
         moves.append((label, flow, history["running"]))
     for history in episode.red_changes.T:
         change = history[0]

@@ -57,7 +57,7 @@ def _write_table(w: Worlds, world: int, out: np.ndarray, at: int) -> int:
 @helper
 def _write_statuses(w: Worlds, world: int, one_hot: bool, out: np.ndarray, at: int) -> int:
     for node in range(len(w.nodes)):
-        for part in range(c.HARDWARE, w.states.shape[2]):
+        for part in range(c.HARDWARE, c.SERVICE + w.loads.shape[2]):
             at = _put(out, at, one_hot, w.states[world, node, part], 7 if part == c.HARDWARE else 6)
     return at
 

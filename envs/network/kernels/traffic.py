@@ -73,7 +73,8 @@ def run_flows(w: Worlds, world: int, step: int) -> float:
             and _route_is_open(w, world, flow, red)
         )
         if flow.running:
-            for hop in range(flow.first_hop, flow.end_hop):
+            listed = flow.service < w.loads.shape[2]  # PrimAITE counts no other service's load
+            for hop in range(flow.first_hop, flow.end_hop if listed else 0):
                 w.loads[world, w.hops[hop].link, flow.service] += flow.load
             reward += w.setup[0].red_flow_reward if red else 0.0
         elif w.flows[0, index].running:

@@ -3,7 +3,7 @@
 from random import Random
 
 import yaml
-from qblue.envs.network.training import TrainingConfig
+from qblue.envs.network.settings import TrainingConfig
 
 SOFTWARE = ["GOOD", "PATCHING", "COMPROMISED", "OVERWHELMED"]
 STATES = {
@@ -47,6 +47,36 @@ def generate(seed):
         numbered.append({"item_type": "ACL_RULE", **rule})
     items += [{**item, "id": str(number)} for number, item in enumerate(numbered, 20)]
     return items, training
+
+
+def generate_sloppy(seed):
+    """As `generate`, with the faults that PrimAITE 2.0.0 passes over."""
+    items, training = generate(seed)
+    random, training = Random(seed), training | {"random_red_agent": False}
+
+    def of(kind):
+        return [item for item in items if item["item_type"] == kind]
+
+    for kind in ("LINK", "GREEN_IER", "GREEN_POL", "RED_IER", "RED_POL"):
+        key = "name" if kind == "LINK" else "id"
+        for item in of(kind):
+            if random.random() < 0.35:
+                item[key] = random.choice(of(kind))[key]
+    if len(services := of("SERVICES")[0]["service_list"]) > 1:
+        unlisted = services.pop()["name"]
+        items = [item for item in items if item["item_type"] != "ACL_RULE" or item["protocol"] != unlisted]
+    if {"name": "ACCESS_CONTROL_LIST"} not in training["observation_space"]["components"]:
+        for rule in of("ACL_RULE")[:1]:
+            rule |= {"source": "203.0.113.9", "port": "8080"}
+    switch = next(node for node in of("NODE") if node["node_class"] == "ACTIVE")
+    items.insert(2, switch | {"name": "DRAFT", "ip_address": "10.9.9.9"})
+    switch["comment"] = "rack 4"
+    late = of("GREEN_IER")[0] | {"item_type": "RED_IER", "id": "900", "source": "77", "start_step": 99, "end_step": 99}
+    items.insert(random.choice([0, len(items)]), late)
+    if training["implicit_acl_rule"] == "DENY":
+        island = switch | {"node_id": str(max(int(node["node_id"]) for node in of("NODE")) + 1), "name": "ISLAND"}
+        items += [island, of("GREEN_IER")[0] | {"id": "901", "source": island["node_id"]}]
+    return [*items, {"item_type": "NOTE", "text": "draft"}], training
 
 
 def _nodes(random, ports, first_id):

@@ -20,7 +20,6 @@ CAMPAIGN = {"item_type": "RED_CAMPAIGN", "sources": ["PC1"], "earliest_start": 1
         ([LINK | {"source": "SERVR"}], "item 10 (LINK 'extra'): unknown node 'SERVR'. Did you mean 'SERVER'?"),
         ([LINK | {"bandwidth": "fast"}], "item 10 (LINK 'extra'): bandwidth: Input should be a valid number"),
         ([LINK | {"bandwith": 1}], "unknown setting 'bandwith'. Did you mean 'bandwidth'?"),
-        ([LINK, LINK], "item 11 (LINK 'extra'): the name 'extra' is used twice"),
         ([LINK | {"item_type": "LNK"}], "item 10: unknown item_type 'LNK'. Did you mean 'LINK'?"),
         (["LINK"], "item 10: expected lines of `field: value`"),
         ([PRINTER, flow("GREEN_IER", "PRINTER", id=7)], "(GREEN_IER 7): no route leads from 'PRINTER' to 'SERVER'"),
@@ -31,11 +30,11 @@ CAMPAIGN = {"item_type": "RED_CAMPAIGN", "sources": ["PC1"], "earliest_start": 1
         ([red_change(1, "PC1", state="OFF")], "'OFF' is not a state of this part of a node"),
         ([red_change(1, "PC1", initiator="SERVICE")], "(RED_POL): sourceNodeId is missing"),
         ([red_change(1, "PC1", protocol=None)], "(RED_POL): protocol is missing"),
-        ([red_change(9, "PC1", end_step=3)], "(RED_POL): start_step is after end_step"),
         ([rule(0, "DENY", source="10.0.0.9")], "(ACL_RULE): unknown address '10.0.0.9'"),
         ([rule(4, "DENY")], "position 4 is outside the firewall's 4 slots"),
         ([rule(1, "DENY"), rule(1, "ALLOW")], "item 11 (ACL_RULE): another rule already has position 1"),
         ([CAMPAIGN | {"earliest_start": 3}], "earliest_start is after latest_start"),
+        ([CAMPAIGN | {"targets": ["PC2", "SERVER"]}], "targets needs one node for each of the 1 sources"),
         ([CAMPAIGN | {"moves": [LINK]}], "move 1: a move is a RED_IER or a RED_POL"),
         ([PRINTER, CAMPAIGN | {"sources": ["PC1", 5], "moves": [flow("RED_IER", "SOURCE")]}], "from 'PRINTER' to"),
         ([{"item_type": "SETTINGS", "random_red_agent": True, "num_train_steps": 5}], "no time to attack"),
@@ -52,6 +51,7 @@ def test_a_wrong_lay_down_is_named(tmp_path, items, message):
     ("text", "message"),
     [
         ("num_train_step: 5", "unknown setting 'num_train_step'. Did you mean 'num_train_steps'?"),
+        ("DBM_class_parameters: {beta: 16}\nPPO_extras: {}", "'DBM_class_parameters' or 'PPO_extras'. If a fork added"),
         ("all_ok: nan", "all_ok: Input should be a finite number"),
         ("observation_space: {components: [name: NODES]}", "observation_space.components.0.name: Input should be"),
         ("action_type: [", "broken YAML"),
@@ -62,6 +62,15 @@ def test_a_wrong_training_file_is_named(tmp_path, text, message):
     (tmp_path / "training.yaml").write_text(text)
     with pytest.raises(InputError, match=rf"training\.yaml.*{re.escape(message)}"):
         make("six-node", training_config=tmp_path / "training.yaml")
+
+
+def test_a_file_of_another_kind_is_pointed_to_its_place(tmp_path):
+    (path := tmp_path / "other.yaml").write_text("game: {max_episode_length: 128}\nsimulation: {network: {}}")
+    with pytest.raises(InputError, match=re.escape(f"give primaite:{path}")):
+        make(path)
+    path.write_text("num_train_steps: 64")
+    with pytest.raises(InputError, match="give it as --training-config"):
+        make(path)
 
 
 def test_sizes_that_multiply_are_limited(tmp_path):
@@ -82,6 +91,7 @@ RESPELLINGS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*not a free slot")
 @pytest.mark.parametrize("respell", RESPELLINGS.values(), ids=RESPELLINGS)
 def test_spelling_changes_nothing(tmp_path, respell):
     files = save(tmp_path, *generate(3))

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from gymnasium import spaces
 from qblue.envs import make
 from qblue.envs.primaite import find_primaite
 
-from .networks import generate, save
+from .networks import COMPONENTS, generate, generate_sloppy, save
+
+pytestmark = pytest.mark.filterwarnings("ignore::qblue.envs.network.quirks.LayDownWarning")
 
 HERE = Path(__file__).parent
 SHARED_TRACES = [
@@ -59,16 +62,44 @@ def test_generated_networks_match_their_recordings(folder):
     assert_matches(folder)
 
 
-@pytest.mark.skipif("QBLUE_PRIMAITE_PYTHON" not in os.environ, reason="needs real PrimAITE 2.0.0")
-def test_generated_networks_run_in_lockstep_with_real_primaite(tmp_path):
-    primaite = find_primaite()
-    if primaite.version != "2.0.0":
+def assert_lockstep(folders, home):
+    if "QBLUE_PRIMAITE_PYTHON" not in os.environ or (primaite := find_primaite()).version != "2.0.0":
         pytest.skip("needs real PrimAITE 2.0.0")
-    folders = [tmp_path / f"seed-{seed}" for seed in range(int(os.environ.get("QBLUE_LOCKSTEP_NETWORKS", 20)))]
-    for seed, folder in enumerate(folders):
-        save(folder, *generate(seed))
-    environment = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}  # PrimAITE makes folders in the home directory
+    environment = {"HOME": str(home), "PATH": os.environ["PATH"]}  # PrimAITE makes folders in the home directory
     done = subprocess.run([primaite.python, HERE / "record.py", *folders], env=environment, capture_output=True)
     assert done.returncode == 0, done.stderr[-2000:].decode()
     for folder in folders:
         assert_matches(folder)
+
+
+@pytest.mark.parametrize("generator", [generate, generate_sloppy])
+def test_generated_networks_run_in_lockstep_with_real_primaite(tmp_path, generator):
+    folders = [tmp_path / f"seed-{seed}" for seed in range(int(os.environ.get("QBLUE_LOCKSTEP_NETWORKS", 10)))]
+    for seed, folder in enumerate(folders):
+        save(folder, *generator(seed))
+    assert_lockstep(folders, tmp_path)
+
+
+@pytest.fixture
+def kents_lay_downs():
+    """By name, the lay-down files in the folder that QBLUE_KENT_LAY_DOWNS names."""
+    if "QBLUE_KENT_LAY_DOWNS" not in os.environ:
+        pytest.skip("needs the lay_down folder of Kent et al.'s repository")
+    return {path.stem: path for path in Path(os.environ["QBLUE_KENT_LAY_DOWNS"]).rglob("*.yaml")}
+
+
+@pytest.mark.parametrize("compat", [None, "primaite-2.0"])
+def test_all_of_kents_lay_downs_load(kents_lay_downs, compat):
+    assert len(kents_lay_downs) == 13
+    for path in kents_lay_downs.values():
+        env = make(path, compat=compat)
+        assert env.reset(seed=0)[0] in env.observation_space
+
+
+@pytest.mark.parametrize("implicit_rule", ["DENY", "ALLOW"])
+@pytest.mark.parametrize("name", ["custom_15_node_lay_down_baseline", "custom_16_node_lay_down", "real_life_lay_down"])
+def test_kents_networks_run_in_lockstep_with_real_primaite(tmp_path, kents_lay_downs, name, implicit_rule):
+    observed = {"components": [{"name": component} for component in COMPONENTS]}
+    training = {"max_number_acl_rules": 3, "implicit_acl_rule": implicit_rule, "observation_space": observed}
+    save(tmp_path, yaml.safe_load(kents_lay_downs[name].read_text()), training)
+    assert_lockstep([tmp_path], tmp_path)

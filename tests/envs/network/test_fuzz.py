@@ -15,6 +15,8 @@ from qblue.envs.network import kernels
 
 from .networks import generate, save
 
+pytestmark = pytest.mark.filterwarnings("ignore::qblue.envs.network.quirks.LayDownWarning")
+
 DDOS = read_yaml(Path(network.__file__).parent / "scenarios/ddos.yaml")
 ODD_VALUES = [
     None,

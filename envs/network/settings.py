@@ -125,6 +125,13 @@ class TrainingConfig(Settings):
     def episode_steps(self) -> int:
         return self.num_eval_steps if self.session_type == "EVAL" else self.num_train_steps
 
+    def observes(self, component: str) -> bool:
+        return (
+            any(shown.name == component for shown in self.observation_space.components)
+            if self.observation_space
+            else False
+        )
+
     def state_rewards(self) -> NDArray[np.float64]:
         """The reward for one part of one node in one step, shape (part, reference state, actual state)."""
         rewards = np.zeros((*codes.PARTS_BY_STATES, 6))
