@@ -49,7 +49,7 @@ def run(options: BenchOptions) -> list[Measurement]:
         solver = qpu.offline_solver("pegasus-4" if options.quick else "pegasus")
         peer = "QPU access time (Advantage timing model)"
         access = {
-            (shape, n_reads): sum(job.seconds for job in schedule(qpu.embed(solver, shape), 1, n_reads))
+            (shape, n_reads): sum(each.seconds for each in schedule(qpu.embed(solver, shape), 1, n_reads))
             for shape, n_reads in product(shapes, reads)
         }
     else:

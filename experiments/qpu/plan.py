@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...agents.blue.settings import RunSettings
-from ...qsampling import SamplerError, qpu
+from ...qsampling import qpu
 from ...qsampling.qpu.calibration import calibration_cost
 from ...qsampling.qpu.options import EmulatorOptions, Options, QpuOptions
 from ...qsampling.qpu.schedule import schedule
@@ -75,11 +75,11 @@ def plan_problems(shape: Shape, *, problems: int = 1, n_reads: int = 100, solver
 
 
 def _parse(sampler: str, options: Mapping[str, Any]) -> Options:
-    return (EmulatorOptions if sampler == "emulator" else QpuOptions).parse(sampler, options)
+    return (EmulatorOptions if sampler == "emulator" else QpuOptions).of(sampler, options)
 
 
 def _plan(sizes: Sequence[int], calls: Mapping[int, int], n_reads: int, options: Options) -> Plan:
-    solver, shape = _nearest_solver(options.solver), hidden_shape(sizes)
+    solver, shape = qpu.offline_solver(options.solver), hidden_shape(sizes)
     try:
         wiring = qpu.embed(solver, shape, options.search_seconds)
     except qpu.DoesNotFit:
@@ -100,14 +100,3 @@ def _plan(sizes: Sequence[int], calls: Mapping[int, int], n_reads: int, options:
         qpu_seconds=sum(count * job.seconds for jobs, count in batches for job in jobs),
         calibration_seconds=calibration_cost(wiring, options.chain_strength),
     )
-
-
-def _nearest_solver(spec: str | None) -> qpu.Solver:
-    """A real solver's graph is known once it has been used. Until then, its family's ideal graph has to do."""
-    try:
-        return qpu.offline_solver(spec)
-    except SamplerError:
-        family = {"advantage": "pegasus", "advantage2": "zephyr"}.get(str(spec).casefold().partition("_system")[0])
-        if family is None or ".json" in str(spec).casefold():
-            raise
-        return qpu.offline_solver(family)

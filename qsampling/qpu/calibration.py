@@ -138,7 +138,7 @@ def calibration_cost(wiring: Wiring, chain_strength: float | None) -> float:
 
 
 def _round_seconds(wiring: Wiring) -> float:
-    return sum(job.seconds for job in schedule(wiring, 1, _reads(wiring)))
+    return sum(each.seconds for each in schedule(wiring, 1, _reads(wiring)))
 
 
 def _reads(wiring: Wiring) -> int:

@@ -26,7 +26,10 @@ class Device(Protocol):
     drifts: bool
 
     def submit(self, program: Program, seed: int) -> Callable[[], Answer]:
-        """Sends `program` and returns at once. The result waits for the answer, or raises a `SolverFault`."""
+        """Sends `program` and returns at once.
+
+        The result waits for the answer, or raises a `SolverFault`. After one that is `held`, it can be called again.
+        """
         ...
 
     def cancel(self) -> None:

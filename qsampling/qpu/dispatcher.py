@@ -1,7 +1,6 @@
-"""Sends batches to a device: several submissions at a time, within the budget, and again after a passing fault."""
+"""Sends batches to a device: all submissions at once, within the budget, and again after a passing fault."""
 
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -13,12 +12,11 @@ from .device import Answer, Device
 from .errors import SolverFault
 from .ledger import Ledger
 from .program import Ising, Program
-from .schedule import Job, schedule
+from .schedule import IN_FLIGHT, schedule
 from .wiring import Wiring
 
 T = TypeVar("T")
 
-IN_FLIGHT = 20  # as many as Ocean puts in one request
 MARGIN = 1.1  # reserved over the estimate, which the time charged can exceed
 ATTEMPTS = 7
 FIRST_PAUSE = 1.0  # seconds; it doubles with each attempt
@@ -26,10 +24,17 @@ FIRST_PAUSE = 1.0  # seconds; it doubles with each attempt
 
 @dataclass
 class Usage:
-    """What one sampler has sent. `qpu_seconds` includes submissions whose answers were lost."""
+    """What one sampler has sent.
+
+    Attributes:
+        qpu_seconds: Includes submissions whose answers were lost.
+        round_trips: Waits in the service's queue. Submissions that are sent together share one.
+        retries: Submissions that were sent again, and answers that were fetched again.
+    """
 
     qpu_seconds: float = 0.0
     submissions: int = 0
+    round_trips: int = 0
     retries: int = 0
 
 
@@ -38,6 +43,18 @@ class Reads(NamedTuple):
 
     units: Floats
     broken: float
+
+
+@dataclass
+class _Order:
+    """One program on its way. `wait` is None while the service does not hold it, and `fault` is its latest."""
+
+    program: Program
+    seed: int
+    seconds: float
+    wait: Callable[[], Answer] | None = None
+    fault: SolverFault | None = None
+    answer: Answer | None = None
 
 
 def with_retries(attempt: Callable[[], T]) -> T:
@@ -59,32 +76,32 @@ class Dispatcher:
         self._reserved = 0.0
 
     def draw(
-        self, ising: Ising, wiring: Wiring, chain_strength: float, n_reads: int, *, rng: np.random.Generator
+        self, ising: Ising, wiring: Wiring, chain_strength: float | None, n_reads: int, *, rng: np.random.Generator
     ) -> Reads:
         """Reads of every row. A batch that the budget cannot cover whole is not started."""
-        jobs = schedule(wiring, len(ising.fields), n_reads)
+        submissions = schedule(wiring, len(ising.fields), n_reads)
         units = np.empty((len(ising.fields), n_reads, wiring.n_units), np.float32)
         filled, broken, chains = np.zeros(len(units), int), 0, 0
-        in_flight: deque[tuple[Job, Program, Callable[[], Answer]]] = deque()
         spent_before, self._reserved = self.usage.qpu_seconds, 0.0
-        self._reserve(sum(job.seconds for job in jobs))
+        self._reserve(sum(each.seconds for each in submissions))
         try:
-            unsent = deque(jobs)
-            while unsent or in_flight:
-                while unsent and len(in_flight) < IN_FLIGHT:
-                    job = unsent.popleft()
-                    fields = ising.fields[job.first_row : job.first_row + job.n_rows].repeat(job.replicas, axis=0)
-                    used = wiring.first(len(fields))
-                    program = Program.of(Ising(ising.couplings, fields), used, chain_strength, job.n_reads, rng=rng)
+            for first in range(0, len(submissions), IN_FLIGHT):
+                together, orders = submissions[first : first + IN_FLIGHT], []
+                for each in together:
+                    rows = np.arange(each.first_row, each.first_row + each.n_rows).repeat(each.replicas)
+                    program = Program.of(
+                        ising.take(rows), wiring.first(len(rows)), chain_strength, each.n_reads, rng=rng
+                    )
                     program.check()
-                    in_flight.append((job, program, self._send(job, program, int(rng.integers(2**63)))))
-                job, program, wait = in_flight.popleft()
-                voted, breaks = program.read(wait().ups, rng=rng)
-                broken, chains = broken + breaks, chains + voted.size
-                at = filled[job.first_row]
-                fresh = voted.reshape(job.n_rows, -1, wiring.n_units)[:, : n_reads - at]
-                units[job.first_row : job.first_row + job.n_rows, at : at + fresh.shape[1]] = fresh
-                filled[job.first_row] += fresh.shape[1]
+                    orders.append(_Order(program, int(rng.integers(2**63)), each.seconds))
+                answers = with_retries(lambda orders=orders: self._round_trip(orders))
+                for each, order, answer in zip(together, orders, answers, strict=True):
+                    voted, breaks = order.program.read(answer.ups, rng=rng)
+                    broken, chains = broken + breaks, chains + voted.size
+                    at = filled[each.first_row]
+                    fresh = voted.reshape(each.n_rows, -1, wiring.n_units)[:, : n_reads - at]
+                    units[each.first_row : each.first_row + each.n_rows, at : at + fresh.shape[1]] = fresh
+                    filled[each.first_row] += fresh.shape[1]
         finally:
             self.device.cancel()
             self.ledger.settle(self.device.solver.name, self._reserved, self.usage.qpu_seconds - spent_before)
@@ -94,31 +111,36 @@ class Dispatcher:
         self.ledger.reserve(self.device.solver.name, MARGIN * seconds)
         self._reserved += MARGIN * seconds
 
-    def _send(self, job: Job, program: Program, seed: int) -> Callable[[], Answer]:
-        """Submits now, and returns the wait for the answer. The estimate is charged until the answer corrects it."""
+    def _round_trip(self, orders: Sequence[_Order]) -> list[Answer]:
+        """Sends what the service does not hold, then waits for every answer that is missing."""
+        unanswered = [order for order in orders if order.answer is None]
+        self.usage.round_trips += 1
+        for order in unanswered:
+            if order.wait is None:
+                self._send(order)
+            self.usage.retries += order.fault is not None
+        for order in unanswered:
+            self._collect(order)
+        if fault := next((order.fault for order in unanswered if order.answer is None), None):
+            raise fault
+        return [order.answer for order in orders if order.answer]
 
-        def submit() -> Callable[[], Answer]:
-            self.usage.qpu_seconds += job.seconds
-            self.usage.submissions += 1
-            return self.device.submit(program, seed)
+    def _send(self, order: _Order) -> None:
+        """The estimate is charged until the answer corrects it."""
+        if order.fault and order.fault.maybe_billed:
+            self._reserve(order.seconds)
+        self.usage.qpu_seconds += order.seconds
+        self.usage.submissions += 1
+        order.wait = self.device.submit(order.program, order.seed)
 
-        pending: Callable[[], Answer] | None = submit()
-        reservation_used = False
-
-        def attempt() -> Answer:
-            nonlocal pending, reservation_used
-            if pending is None:
-                if reservation_used:
-                    self._reserve(job.seconds)
-                self.usage.retries += 1
-                pending = submit()
-            try:
-                answer = pending()
-            except SolverFault as fault:
-                pending, reservation_used = None, fault.maybe_billed
-                self.usage.qpu_seconds -= 0 if fault.maybe_billed else job.seconds
+    def _collect(self, order: _Order) -> None:
+        assert order.wait is not None
+        try:
+            order.answer = order.wait()
+        except SolverFault as fault:
+            order.fault, order.wait = fault, order.wait if fault.held else None
+            self.usage.qpu_seconds -= 0 if fault.maybe_billed else order.seconds
+            if not fault.passing:
                 raise
-            self.usage.qpu_seconds += answer.seconds - job.seconds
-            return answer
-
-        return lambda: with_retries(attempt)
+        else:
+            self.usage.qpu_seconds += order.answer.seconds - order.seconds

@@ -53,7 +53,7 @@ class Emulator(Device):
         return Answer(ups, self.solver.access_seconds(wiring.n_qubits, program.n_reads))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _layout(wiring: Wiring) -> tuple[Indices, ...]:
     """Chains and links as `draw_chains` takes them, with each link's edge; padding names one edge past the last."""
     ends = wiring.edges[: wiring.n_links].ravel()

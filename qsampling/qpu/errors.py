@@ -21,8 +21,9 @@ class SolverFault(SamplerError):
     Attributes:
         passing: Another try may work.
         maybe_billed: The problem may have run, so its time stays on the ledger.
+        held: The service holds the problem under a known id. Its answer may be fetched again; it is never sent again.
     """
 
-    def __init__(self, message: str, passing: bool = False, maybe_billed: bool = False) -> None:
+    def __init__(self, message: str, passing: bool = False, maybe_billed: bool = False, held: bool = False) -> None:
         super().__init__(message)
-        self.passing, self.maybe_billed = passing, maybe_billed
+        self.passing, self.maybe_billed, self.held = passing, maybe_billed or held, held

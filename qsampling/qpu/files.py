@@ -4,13 +4,15 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import filelock
 import platformdirs
 
+from ...common.errors import InputError
+from ...common.storage import read_json, write_file
 from ..errors import SamplerError
 
 FORMAT_VERSION = 1
@@ -35,19 +37,11 @@ def locked(path: Path, seconds: float) -> Iterator[None]:
 
 
 def store(path: Path, content: Mapping[str, Any]) -> None:
-    """Replaces `path` in one step. Call it inside `locked`."""
-    scratch = path.with_name(f"{path.name}.partial")
-    with scratch.open("w") as file:
-        file.write(json.dumps({"format_version": FORMAT_VERSION, **content}, allow_nan=False) + "\n")
-        file.flush()
-        os.fsync(file.fileno())
-    scratch.replace(path)
+    write_file(path, json.dumps({"format_version": FORMAT_VERSION, **content}, allow_nan=False) + "\n")
 
 
 def recall(path: Path) -> dict[str, Any]:
     """A cached item, or an empty dictionary if it is absent, damaged or from a later release."""
-    try:
-        content = json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError, RecursionError):
-        return {}
-    return content if isinstance(content, dict) and content.get("format_version") == FORMAT_VERSION else {}
+    with suppress(InputError):
+        return read_json(path, FORMAT_VERSION)
+    return {}

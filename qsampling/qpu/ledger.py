@@ -7,20 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, ValidationError
+from pydantic import ConfigDict, NonNegativeFloat, TypeAdapter, ValidationError
 
+from ...common.errors import InputError
+from ...common.storage import read_json
 from ..errors import SamplerError
 from .errors import BudgetSpent
 from .files import FORMAT_VERSION, locked, store
 
 _SECTOR = 512  # bytes that a disk writes whole
-
-
-class _Entries(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    format_version: int = Field(le=FORMAT_VERSION)
-    qpu_seconds: dict[str, NonNegativeFloat]  # by solver
+_BY_SOLVER = TypeAdapter(dict[str, NonNegativeFloat], config=ConfigDict(allow_inf_nan=False))
 
 
 class Ledger:
@@ -89,11 +85,7 @@ class Ledger:
 
 def _read(path: Path) -> dict[str, float]:
     try:
-        return _Entries.model_validate_json(path.read_bytes()).qpu_seconds
-    except ValidationError as error:
-        if error.errors()[0]["type"] == "less_than_equal":
-            raise SamplerError(f"{path} was written by a later release. Upgrade qblue.") from None
-        raise SamplerError(
-            f"{path} is damaged or is not a QPU ledger, so the time already spent is unknown. "
-            "Move it away to count from zero."
-        ) from None
+        return _BY_SOLVER.validate_python(read_json(path, FORMAT_VERSION).get("qpu_seconds"))
+    except (InputError, ValidationError) as error:
+        cause = error if isinstance(error, InputError) else f"{path} is damaged or is not a QPU ledger."
+        raise SamplerError(f"{cause} The time already spent is unknown; move it away to count from zero.") from None

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 from .wiring import Wiring
 
+IN_FLIGHT = 100  # submissions in one round trip: as many as Ocean asks after in one poll
 # Spreading a row more thinly than this saves next to nothing, since readout slows as qubits are added.
 _FEWEST_READS = 8
 
 
-class Job(NamedTuple):
-    """One submission: `n_rows` rows from `first_row`, each on `replicas` copies that are read `n_reads` times."""
+class Submission(NamedTuple):
+    """`n_rows` rows from `first_row`, each on `replicas` copies that are read `n_reads` times."""
 
     first_row: int
     n_rows: int
@@ -18,9 +19,9 @@ class Job(NamedTuple):
     seconds: float
 
 
-def schedule(wiring: Wiring, n_rows: int, n_reads: int) -> list[Job]:
+def schedule(wiring: Wiring, n_rows: int, n_reads: int) -> list[Submission]:
     """Submissions that give each row at least `n_reads` reads. Copies left over share the reads of the last rows."""
-    jobs = []
+    submissions = []
     qubits_through = wiring.lengths.sum(1).cumsum().tolist()
     for first_row in range(0, n_rows, wiring.n_copies):
         rows = min(wiring.n_copies, n_rows - first_row)
@@ -29,5 +30,6 @@ def schedule(wiring: Wiring, n_rows: int, n_reads: int) -> list[Job]:
         each = -(-n_reads // replicas)
         parts = -(-each // wiring.solver.most_reads(n_qubits))
         each = -(-each // parts)
-        jobs += parts * [Job(first_row, rows, replicas, each, wiring.solver.access_seconds(n_qubits, each))]
-    return jobs
+        seconds = wiring.solver.access_seconds(n_qubits, each)
+        submissions += parts * [Submission(first_row, rows, replicas, each, seconds)]
+    return submissions

@@ -20,6 +20,7 @@ class Wiring:
         labels: The solver's name for each qubit, shape (n_qubits,).
         owners: Each qubit's chain, counted through all copies.
         parents: Each qubit's parent in its chain, or -1 for the first.
+        edge_copies: The copy that each edge belongs to.
         lengths: Shape (n_copies, n_units).
         starts: Each chain's first qubit, then `n_qubits`.
         members: Which qubits each chain has, sparse, shape (n_chains, n_qubits).
@@ -58,10 +59,11 @@ class Wiring:
         self.n_links = len(links)
         children = np.flatnonzero(self.parents >= 0)
         self.edges = np.concatenate([links, np.column_stack([children, self.parents[children]])])
+        self.edge_copies = self.owners[self.edges[:, 0]] // self.n_units
         self.groups = 2 * self.edges
         if solver.per_group_coupling_range:
             self.groups += solver.topology.in_far_half(self.labels[self.edges], self.labels[self.edges[:, ::-1]])
-        self._first = lru_cache(maxsize=16)(lambda n_copies: Wiring(solver, shape, copies[:n_copies]))
+        self._first = lru_cache(maxsize=64)(lambda n_copies: Wiring(solver, shape, copies[:n_copies]))
 
     def first(self, n_copies: int) -> "Wiring":
         """The wiring of the first copies alone. Unused qubits are left out, which shortens readout."""

@@ -61,12 +61,12 @@ def test_the_size_that_is_offered_fits(qblue, option, size):
     assert "units fit" in offered and "covers this" in offered
 
 
-def test_a_real_solver_is_planned_on_its_familys_graph_until_it_has_been_used(qblue, tmp_path):
+def test_a_real_solver_is_planned_on_a_stand_in_until_it_has_been_used(qblue, tmp_path):
     def solver(name):
         return json.loads(qblue("qpu", "plan", "--shape", "8x0", "--solver", name, "--json").stdout)["solver"]
 
     with serving(tmp_path) as service:
-        assert solver("Advantage2_system1") == "zephyr-12"
+        assert solver("Advantage2_system1") == "Advantage2_system1 (stand-in)"
         result = json.loads(qblue("qpu", "calibrate", "--shape", "8x0", "--qpu-budget", 2, "--json").stdout)
         assert result["calibration"]["chosen"]["beta"] == pytest.approx(service.beta, rel=0.05)
         assert result["qpu_seconds"] == pytest.approx(service.seconds)

@@ -78,7 +78,10 @@ class FakeService:
     """
     Attributes:
         faults: What goes wrong with each of the next POSTs: an HTTP status, "drop", "failed", "quota", "offline",
-            "stuck" or "short".
+            "refused", "stuck" or "short".
+        poll_faults, download_faults: The same for each of the next polls and downloads: an HTTP status, "drop",
+            "garbled" or None.
+        queued_polls: How many of the next polls and downloads find their problems still waiting.
         tamper: Changes each problem's (h, j, parameters) on arrival, to stand for a mistake in the client.
         received: The (h, j, parameters) of each problem that was solved.
         seconds: QPU access time charged.
@@ -88,6 +91,7 @@ class FakeService:
         self.beta, self.h_offset, self.status = 3.3, 0.0, "ONLINE"
         self.always_merges = self.polled = False
         self.faults, self.tamper = deque(), lambda *problem: problem
+        self.poll_faults, self.download_faults, self.queued_polls = deque(), deque(), 0
         self.received, self.cancelled, self.seconds, self.posts = [], [], 0.0, 0
         self._problems, self._lock, self._rng = {}, threading.Lock(), np.random.default_rng(0)
         self.use_graph(ideal_graph("pegasus"), "first")
@@ -107,12 +111,19 @@ class FakeService:
         if path.startswith("/solvers/remote/"):
             name = path.removeprefix("/solvers/remote/").strip("/")
             return (200, [solver]) if not name else (200, solver) if name == NAME else (404, "No such solver")
-        if "id" in query:
-            problems = [self._problems[id_] for id_ in query["id"][0].split(",")]
-            if all(problem["status"] == "PENDING" for problem in problems):
-                threading.Event().wait(0.02)  # a long poll
-            return 200, [{key: value for key, value in problem.items() if key != "answer"} for problem in problems]
-        return 200, self._problems[path.split("/")[2]]
+        with self._lock:
+            faults = self.poll_faults if "id" in query else self.download_faults
+            if fault := faults.popleft() if faults else None:
+                return {"drop": None, "garbled": (200, "<html>")}.get(fault, (fault, "Not now"))
+            queued, self.queued_polls = self.queued_polls > 0, max(0, self.queued_polls - 1)
+        ids = query["id"][0].split(",") if "id" in query else [path.split("/")[2]]
+        problems = [self._problems[id_] | ({"status": "PENDING"} if queued else {}) for id_ in ids]
+        if "id" not in query and problems[0]["status"] == "COMPLETED":
+            return 200, problems[0]
+        if all(problem["status"] == "PENDING" for problem in problems):
+            threading.Event().wait(0.02)  # a long poll
+        statuses = [{key: value for key, value in problem.items() if key != "answer"} for problem in problems]
+        return 200, statuses if "id" in query else statuses[0]
 
     def post(self, problems):
         with self._lock:
@@ -124,9 +135,11 @@ class FakeService:
         return None if fault == "drop" else (200, replies)
 
     def _accept(self, problem, fault):
-        reply = {"id": str(len(self._problems)), "type": "ising", "status": "PENDING"}
+        reply = {"id": str(len(self._problems)), "type": "ising", "status": "PENDING", "solver": problem["solver"]}
         if fault == "quota":
             return {"error_code": 403, "error_msg": QUOTA}
+        if fault == "refused":
+            return {"error_code": 400, "error_msg": "Parameter answer_mode has a bad value"}
         if fault in ("failed", "offline"):
             return reply | {"status": "FAILED", "error_message": "Solver is offline" if fault == "offline" else "Oops"}
         if fault == "stuck":

@@ -32,6 +32,19 @@ def test_ideal_zephyr_has_a_real_advantage2s_limits_and_timing(shared):
     assert all(getattr(ideal, name) == getattr(real, name) for name in ("h_range", "chain_range", "sum_range"))
 
 
+@pytest.mark.parametrize("name", ["Advantage2_system4", "advantage2_research2"])
+def test_a_listed_solver_has_its_listed_size_and_timing(name):
+    solver = offline_solver(name)
+    assert (solver.topology.shape, len(solver.qubits), len(solver.couplers)) == ([6], 1202, 10537)
+    assert solver.access_seconds(1000, 100) == pytest.approx((8000 + 1000 + 100 * (20 + 45 + 20.6)) / 1e6)
+    assert "stand-in" in solver.name
+
+
+def test_nothing_is_guessed_from_a_name():
+    with pytest.raises(SamplerError, match="D-Wave's list"):
+        offline_solver("Advantage2_system9")
+
+
 @pytest.mark.parametrize("content", [DESCRIPTION, DESCRIPTION["properties"]], ids=["whole", "properties"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_files_as_people_save_them(tmp_path, content, encoding):

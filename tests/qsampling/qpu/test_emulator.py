@@ -106,6 +106,23 @@ def test_calibration_avoids_chains_that_are_too_strong(monkeypatch):
     assert chosen.chain_strength <= 0.7 and chosen.error < strongest.error and chosen.beta > 1.5 * strongest.beta
 
 
+def test_problems_of_one_shape_share_a_submission():
+    sampler, problems = EmulatorSampler(solver="pegasus-4"), [lively_problem(13, 5, seed=seed) for seed in range(3)]
+    sampler.calibrate((13, 5))
+    before = sampler.statistics()
+    reads = sampler.sample_together(problems, 3000, seed=0)
+    assert max(map(worst_error, problems, reads)) < 0.05
+    assert [sampler.statistics()[name] - before[name] for name in ("submissions", "round_trips")] == [1, 1]
+
+
+def test_auto_scaled_reads_need_no_calibration_and_ignore_the_scale():
+    sampler, problem = EmulatorSampler(solver="pegasus-3", auto_scale=True, beta=0.7), lively_problem(13, 5)
+    tiny = Problem(1e-5 * problem.couplings, 1e-5 * problem.biases)
+    means = [sampler.sample(each, 4000, seed=0).mean(1) for each in (problem, tiny)]
+    np.testing.assert_allclose(*means, atol=0.04)
+    assert abs(means[1] - 0.5).max() > 0.2 and sampler.statistics()["submissions"] == 2
+
+
 def test_repeated_rows_are_paid_for_once():
     sampler, distinct = EmulatorSampler(solver="pegasus-3"), lively_problem(13, 5, batch=2)
     sampler.calibrate((13, 5))
@@ -120,7 +137,8 @@ def test_repeated_rows_are_paid_for_once():
     [
         ({"budget": float("nan")}, "budget"),
         ({"budget": -1}, "budget"),
-        ({"refin": 1}, "no option 'refin'"),
+        ({"refin": 1}, "'refin'. Did you mean 'refine'"),
+        ({"auto_scale": True, "chain_strength": 1}, "leave out chain_strength"),
         ({"noise": "much"}, "noise"),
         ({"chain_strength": 2.5}, "at most 2"),
         ({"solver": "chimera"}, "not pegasus, zephyr"),

@@ -36,8 +36,8 @@ def the_timing_model_holds(sampler):
     sampler.sample(lively_problem(*SHAPE), 1, seed=0)
     before = sampler.ledger.total()
     sampler.sample(lively_problem(*SHAPE), 200, seed=0)
-    (job,) = schedule(embed(sampler.solver, SHAPE), 1, 200)
-    assert 0.5 * job.seconds < sampler.ledger.total() - before < MARGIN * job.seconds
+    (only,) = schedule(embed(sampler.solver, SHAPE), 1, 200)
+    assert 0.5 * only.seconds < sampler.ledger.total() - before < MARGIN * only.seconds
 
 
 checks = [rows_come_back_in_order, a_chained_model_is_near_enumeration, the_timing_model_holds]

@@ -2,13 +2,18 @@ from dataclasses import replace
 
 import dimod
 import dwave.graphs
+import networkx as nx
 import numpy as np
 import pytest
+from dwave.embedding import embed_bqm
 from dwave.system.coupling_groups import coupling_groups
 from hypothesis import given
 from hypothesis import strategies as st
+from qblue.qsampling import Problem
+from qblue.qsampling.annealing import to_bqm
 from qblue.qsampling.qpu import OutOfRange, embed, offline_solver
 from qblue.qsampling.qpu.program import Ising, Program
+from qblue.qsampling.qpu.scaling import AutoScaled
 from qblue.qsampling.qpu.schedule import schedule
 
 from .accuracy import lively_problem
@@ -34,6 +39,26 @@ def test_unbroken_states_have_the_models_energies_over_beta(spec, seed):
     np.testing.assert_allclose(offsets, offsets[0], atol=1e-4)
     assert broken == 0 and (program.j[wiring.n_links :] == -2).all() and program.flipped.any()
     assert wiring.solver.joins(*wiring.labels[wiring.edges].T).all()
+
+
+@pytest.mark.parametrize("spec", ["pegasus-4", "zephyr-3"])
+@pytest.mark.parametrize("bias", [0, 50])
+def test_auto_scaling_gives_each_copy_what_ocean_and_the_service_would(spec, bias):
+    wiring = embed(offline_solver(spec), SHAPE).first(2)
+    problems = [lively_problem(*SHAPE, scale=scale, seed=1) for scale in (0.1, 3)]
+    problems = [Problem(problem.couplings, problem.biases + bias) for problem in problems]
+    ising = Ising.join([AutoScaled().ising(problem)[0] for problem in problems])
+    program = Program.of(ising, wiring, None, 5, rng=np.random.default_rng(0))
+    program.check()
+    ours = dimod.BQM.from_numpy_vectors(
+        program.h, (*wiring.edges.T, program.j), 0, "SPIN", variable_order=wiring.labels
+    )
+    graph = nx.Graph(wiring.labels[wiring.edges].tolist())
+    for problem, chains in zip(problems, wiring.copies, strict=True):
+        oceans = embed_bqm(to_bqm(problem, 0).spin, dict(enumerate(chains)), graph)
+        oceans.normalize(wiring.solver.h_range, wiring.solver.chain_range)
+        assert {qubit: ours.linear[qubit] for qubit in oceans.linear} == pytest.approx(dict(oceans.linear), abs=1e-5)
+        assert [ours.quadratic[pair] for pair in oceans.quadratic] == pytest.approx([*oceans.quadratic.values()])
 
 
 def test_ties_are_broken_at_random_and_counted():
@@ -84,7 +109,7 @@ def test_zephyrs_coupling_groups_are_oceans():
 @given(st.integers(1, 40), st.integers(1, 30_000))
 def test_a_schedule_gives_every_row_its_reads_within_the_limits(n_rows, n_reads):
     wiring, reads = embed(offline_solver("pegasus-4"), SHAPE), np.zeros(n_rows, int)
-    for job in schedule(wiring, n_rows, n_reads):
-        reads[job.first_row : job.first_row + job.n_rows] += job.replicas * job.n_reads
-        assert job.n_rows * job.replicas <= wiring.n_copies and job.seconds <= 1
+    for each in schedule(wiring, n_rows, n_reads):
+        reads[each.first_row : each.first_row + each.n_rows] += each.replicas * each.n_reads
+        assert each.n_rows * each.replicas <= wiring.n_copies and each.seconds <= 1
     assert (n_reads <= reads).all() and (reads < n_reads + 10 * wiring.n_copies).all()

@@ -1,12 +1,18 @@
 """The real client against a fake service that fails."""
 
+import gc
 import logging
 import pickle
 import threading
-from contextlib import closing
+import time
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from qblue.qsampling import Problem, SamplerError, make_sampler
 from qblue.qsampling.qpu import BudgetSpent, Ledger, OutOfRange, embed, offline_solver
 from qblue.qsampling.qpu.dispatcher import ATTEMPTS
@@ -24,9 +30,7 @@ def sampler(connect, tmp_path):
     return sampler
 
 
-@pytest.mark.parametrize(
-    ("fault", "maybe_billed"), [(429, False), (503, True), ("drop", True), ("failed", True), ("short", True)]
-)
+@pytest.mark.parametrize(("fault", "maybe_billed"), [(429, False), (503, True), ("drop", True), ("failed", True)])
 def test_passing_faults_are_retried_and_never_undercounted(service, sampler, fault, maybe_billed):
     before = sampler.ledger.total()
     sampler.sample(PROBLEM, 10, seed=0)
@@ -38,6 +42,61 @@ def test_passing_faults_are_retried_and_never_undercounted(service, sampler, fau
     assert sampler.ledger.total() >= service.seconds - 1e-9
 
 
+def many_submissions(sampler, count):
+    """A problem whose reads say which row they belong to."""
+    wanted = np.random.default_rng(0).integers(2, size=(count * sampler.capacity((2, 2)), 4))
+    return Problem(np.zeros((2, 2)), 1e4 * (2 * wanted - 1)), wanted[:, None]
+
+
+@pytest.mark.parametrize("stage", ["poll_faults", "download_faults"])
+@pytest.mark.parametrize("fault", [408, 429, 502, "drop", "garbled"])
+def test_a_failed_poll_or_download_pays_for_nothing_twice(service, sampler, stage, fault):
+    problem, wanted = many_submissions(sampler, 20)
+    service.polled, service.queued_polls, runs = True, 2, len(service.received)
+    getattr(service, stage).extend([fault] * 3)
+    np.testing.assert_array_equal(sampler.sample(problem, 1, seed=0), wanted)
+    assert not getattr(service, stage) and len(service.received) == runs + 20
+    assert sampler.ledger.total() == pytest.approx(service.seconds)
+
+
+faults = st.lists(st.sampled_from([None, 401, 404, 429, 500, "drop", "garbled"]), max_size=8)
+
+
+@settings(max_examples=12)
+@given(st.lists(st.sampled_from([None, 429, 503]), max_size=3), faults, faults)
+def test_no_mixture_of_faults_runs_a_problem_twice(service, sampler, posts, polls, downloads):
+    problem, wanted = many_submissions(sampler, 4)
+    service.polled, service.received = True, []
+    service.faults, service.poll_faults, service.download_faults = map(deque, (posts, polls, downloads))
+    with suppress(SamplerError):
+        np.testing.assert_array_equal(sampler.sample(problem, 1, seed=0), wanted)
+    assert len({h.tobytes() for h, *_ in service.received}) == len(service.received) <= 4
+    assert sampler.ledger.total() >= service.seconds - 1e-9
+
+
+@pytest.mark.parametrize(("stage", "fault"), [("faults", "short"), ("download_faults", 502)])
+def test_an_answer_that_cannot_be_had_stops_the_run_and_stays_counted(service, sampler, stage, fault):
+    service.polled, runs = True, len(service.received)
+    getattr(service, stage).extend([fault] * ATTEMPTS)
+    with pytest.raises(SamplerError, match=f"last of {ATTEMPTS} attempts"):
+        sampler.sample(PROBLEM, 10, seed=0)
+    assert len(service.received) == runs + 1
+    assert sampler.ledger.total() == pytest.approx(service.seconds)
+
+
+def test_all_submissions_of_a_call_are_sent_before_any_is_awaited(service, sampler):
+    problem, _ = many_submissions(sampler, 30)
+    service.polled, service.queued_polls, runs = True, 10**6, len(service.received)
+    trips, caller = sampler.statistics()["round_trips"], ThreadPoolExecutor(1)
+    answer = caller.submit(sampler.sample, problem, 1, seed=0)
+    for _ in range(2000):
+        if (sent := len(service.received) - runs) < 30:
+            time.sleep(0.01)
+    service.queued_polls = 0
+    answer.result()
+    assert sent == 30 and sampler.statistics()["round_trips"] == trips + 1
+
+
 def test_retries_end(service, sampler):
     service.faults.extend([503] * (ATTEMPTS + 3))
     with pytest.raises(SamplerError, match=f"last of {ATTEMPTS} attempts") as raised:
@@ -47,7 +106,15 @@ def test_retries_end(service, sampler):
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"), [(401, "API token"), (403, "API token"), ("quota", "quota is spent"), ("offline", "offline")]
+    ("fault", "cause"),
+    [
+        (401, "API token"),
+        (403, "unsupported parameter.*API token.*Something is wrong"),
+        (400, "400: .*Something is wrong"),
+        ("refused", "answer_mode has a bad value"),
+        ("quota", "quota is spent"),
+        ("offline", "offline"),
+    ],
 )
 def test_lasting_faults_are_named_at_once_and_sampling_can_go_on(service, sampler, fault, cause):
     posts = service.posts
@@ -83,7 +150,7 @@ def test_a_lost_qubit_stops_the_run_and_resuming_embeds_around_it(service, conne
         ("DWAVE_API_TOKEN", "wrong", "refused the API token"),
         ("DWAVE_API_TOKEN", f"{TOKEN}\n", "stray space or line break"),
         ("DWAVE_API_TOKEN", "", "has no API token"),
-        ("DWAVE_API_SOLVER", "Other_system1", "offline, or not open"),
+        ("DWAVE_API_SOLVER", "Other_system1", "Other_system1 is not open .* DWAVE_API_REGION"),
         ("DWAVE_PROFILE", "absent", "configuration cannot be used"),
     ],
 )
@@ -93,6 +160,18 @@ def test_a_failed_connection_is_explained_and_leaves_no_threads(service, connect
     with pytest.raises(SamplerError, match=cause):
         connect().sample(PROBLEM, 10, seed=0)
     for thread in set(threading.enumerate()) - threads:
+        thread.join(5)
+        assert not thread.is_alive()
+
+
+def test_a_dropped_sampler_leaves_no_threads(service):
+    threads, sampler = set(threading.enumerate()), make_sampler("qpu", budget=5)
+    sampler.sample(PROBLEM, 10, seed=0)
+    started = set(threading.enumerate()) - threads
+    assert len(started) >= 16
+    del sampler
+    gc.collect()
+    for thread in started:
         thread.join(5)
         assert not thread.is_alive()
 
