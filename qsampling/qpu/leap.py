@@ -158,7 +158,7 @@ class Leap(Device):
             return SolverFault(f"{name} is offline. `dwave solvers --list` shows others.")
         return SolverFault(
             f"{name or 'The QPU asked for'} is not open to this account at {client.config.endpoint}. "
-            "If it is in another region, set DWAVE_API_REGION. `dwave solvers --list --region REGION` shows what each has."
+            "If it is in another region, set DWAVE_API_REGION. `dwave solvers --list --region R` shows those of R."
         )
 
     def _solver_change(self, error: cloud.SolverError) -> SolverFault | None:
