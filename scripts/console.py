@@ -1,10 +1,13 @@
 """Terminal output. Text from users' files is shown as it is, never as markup or control codes."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
+
+_INTERVAL = re.compile(r"\d \[\S+, \S+\]$")
 
 
 def plain(text: object) -> str:
@@ -27,12 +30,16 @@ def print_json(result: Mapping[str, Any]) -> None:
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich import box
     from rich.console import Console
-    from rich.table import Column, Table
+    from rich.table import Table
     from rich.text import Text
 
-    table = Table(*(Column(Text(plain(name)), overflow="fold") for name in columns), box=box.SIMPLE_HEAD)
-    for row in rows:
-        table.add_row(*(Text(plain(cell)) for cell in row))
+    cells = [[plain(cell) for cell in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD)
+    for index, name in enumerate(columns):
+        holds_intervals = any(_INTERVAL.search(row[index]) for row in cells)
+        table.add_column(Text(plain(name)), overflow="fold", no_wrap=holds_intervals)
+    for row in cells:
+        table.add_row(*map(Text, row))
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 
 

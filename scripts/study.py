@@ -173,12 +173,11 @@ def _show(result: "Report", out: Path, json: bool) -> None:
     if json:
         print_json(result.summary())
         return
-    from ..experiments.report.tables import agent_table, pair_table
+    from ..experiments.report.tables import terminal_tables
 
     say(result.headline())
-    print_table(*agent_table(result))
-    if result.analysis.pairs:
-        print_table(*pair_table(result))
+    for table in terminal_tables(result):
+        print_table(*table)
     for note in result.notes():
         say(note)
     say(f"Report: {out / 'report.html'}")

@@ -6,10 +6,11 @@ from typing import Any
 import jinja2
 
 from ...common.storage import write_file
+from .marks import mark
 
 
-def write_page(path: Path, template: Path, /, **values: Any) -> None:
-    """Writes one HTML file atomically. `values` must include the page's `title`."""
+def write_page(path: Path, template: Path, /, *, creator: str = "qblue", **values: Any) -> None:
+    """Writes one HTML file atomically. `values` must include the page's `title`; `creator` is for `created_by`."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
         autoescape=True,
@@ -17,4 +18,5 @@ def write_page(path: Path, template: Path, /, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    write_file(path, templates.get_template(template.name).render(values).encode(errors="backslashreplace"))
+    page = templates.get_template(template.name).render(values, generator=mark(creator))
+    write_file(path, page.encode(errors="backslashreplace"))

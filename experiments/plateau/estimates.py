@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special, stats
 
 ALPHA = 0.05
@@ -31,12 +32,34 @@ class Span(NamedTuple):
     least: np.ndarray
     most: np.ndarray
 
-    def over(self, other: "Span") -> "Span":
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return Span(self.least / other.most, self.most / other.least)
 
-    def minus(self, other: "Span") -> "Span":
-        return Span(self.least - other.most, self.most - other.least)
+class Statistic(NamedTuple):
+    """One agent's median or level, as observed and in each resample."""
+
+    point: Span
+    resampled: Span
+    n_seeds: int
+
+
+class _Bound(NamedTuple):
+    """The most that a sum of agents' statistics can be, with its standard error upwards."""
+
+    point: float
+    error: float
+    freedom: float
+    resampled: np.ndarray
+
+    @property
+    def limit(self) -> float:
+        return self.point + self.error * special.stdtrit(self.freedom, 1 - ALPHA / 2)
+
+    @property
+    def p_negative(self) -> float:
+        """The two-sided level at which `limit` would just be 0. Never below the share of resamples that disagree."""
+        if not (self.point < 0 and np.isfinite(self.error)):
+            return 1.0
+        by_t = special.stdtr(self.freedom, self.point / self.error) if self.error else 0.0
+        return float(min(2 * max(by_t, 1 - np.mean(self.resampled < 0)), 1))
 
 
 def censored_sample(plateaus: np.ndarray, lengths: np.ndarray) -> stats.CensoredData:
@@ -52,53 +75,83 @@ def censored_median(plateaus: np.ndarray, lengths: np.ndarray) -> Span:
     return Span(np.minimum(middle_two, share.quantiles[-1]).mean(), middle_two.mean())
 
 
-def estimate(point: Span, resampled: Span, n_seeds: tuple[int, ...], *, positive: bool = False) -> Estimate:
-    """`point` with its interval. For a `positive` statistic, a lower limit of 0 says nothing and is left open."""
+def mean_estimate(values: ArrayLike) -> Estimate:
+    """The mean of one value for each seed, with Student's interval."""
+    values = np.asarray(values, float)
+    if len(values) < MIN_SEEDS:
+        return Estimate(float(values.mean()) if len(values) else None)
+    mean, margin = float(values.mean()), float(special.stdtrit(len(values) - 1, 1 - ALPHA / 2) * stats.sem(values))
+    return Estimate(mean, interval=(mean - margin, mean + margin))
+
+
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def estimate(one: Statistic, other: Statistic | None = None, *, positive: bool = False) -> Estimate:
+    """`one`, less `other` if given. `positive` statistics are divided instead, and a limit of 0 is left open."""
 
     def known(limit: np.ndarray | float) -> float | None:
         return float(limit) if np.isfinite(limit) and (limit > 0 or not positive) else None
 
+    least, most = one.point
+    if other:
+        contrast = np.divide if positive else np.subtract
+        least, most = contrast(least, other.point.most), contrast(most, other.point.least)
     limits = None
-    if min(n_seeds) >= MIN_SEEDS:
-        tail = percentile_tail(n_seeds)
-        low = np.quantile(np.fmax(resampled.least, -np.inf), tail, method="lower")
-        high = np.quantile(np.fmin(resampled.most, np.inf), 1 - tail, method="higher")
+    if one.n_seeds >= MIN_SEEDS and (other is None or other.n_seeds >= MIN_SEEDS):
+        down, up = (bound.limit - bound.point for bound in (_bound(other, one, positive), _bound(one, other, positive)))
+        low, high = (least / np.exp(down), most * np.exp(up)) if positive else (least - down, most + up)
         limits = known(low), known(high)
-    if point.least == point.most:
-        return Estimate(value=known(point.least), interval=limits)
-    return Estimate(above=known(point.least), below=known(point.most), interval=limits)
+    if least == most:
+        return Estimate(value=known(least), interval=limits)
+    return Estimate(above=known(least), below=known(most), interval=limits)
 
 
-def percentile_tail(n_seeds: tuple[int, ...]) -> float:
-    """The tail to cut from each side of the resamples of a statistic of one or two agents' seeds."""
-    freedom, narrowness = _small_sample(n_seeds)
-    return float(special.ndtr(special.stdtrit(freedom, ALPHA / 2) / narrowness))
-
-
-def p_value(resampled: Span, null: float, n_seeds: tuple[int, ...]) -> float:
-    """The two-sided level at which the interval of `estimate` would just leave out `null`."""
-    if min(n_seeds) < MIN_SEEDS:
+def p_smaller(one: Statistic, other: Statistic, *, positive: bool = False) -> float:
+    """The two-sided p-value for equality if `one` is the smaller, and 1 if it is not."""
+    if min(one.n_seeds, other.n_seeds) < MIN_SEEDS:
         return 1.0
-    freedom, narrowness = _small_sample(n_seeds)
-    tail = 1 - max(np.mean(resampled.most < null), np.mean(resampled.least > null))
-    p = 2 * special.stdtr(freedom, special.ndtri(tail) * narrowness)
-    return float(np.clip(p, max(smallest_p_value(n_seeds), 2 / len(resampled.least)), 1))
+    return max(_bound(one, other, positive).p_negative, smallest_p_value((one.n_seeds, other.n_seeds)))
 
 
-def smallest_p_value(n_seeds: tuple[int, ...]) -> float:
+def widening(n_seeds: int) -> float:
+    """By how much `estimate` stretches the plain percentile interval of one agent."""
+    return special.stdtrit(n_seeds - 1, 1 - ALPHA / 2) * _error_per_reach(n_seeds)
+
+
+def smallest_p_value(n_seeds: tuple[int, int]) -> float:
     """How often chance alone puts all seeds of one of two equal agents ahead, which no resampling can see."""
     return 2 / math.comb(sum(n_seeds), n_seeds[0])
 
 
 def holm(p_values: list[float]) -> list[float]:
-    """Holm's adjustment, which holds the chance of any false verdict among all pairs to that of one test."""
+    """Holm's adjustment, which holds the chance of any false verdict among the pairs to that of one test."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1).tolist()
 
 
-def _small_sample(n_seeds: tuple[int, ...]) -> tuple[int, float]:
-    """Plain percentiles of few seeds are too narrow: by z against t with these degrees of freedom, and this factor."""
-    n = min(n_seeds)
-    return len(n_seeds) * (n - 1), math.sqrt((n - 1) / n)
+@np.errstate(divide="ignore", invalid="ignore")
+def _bound(plus: Statistic | None, minus: Statistic | None, logarithms: bool) -> _Bound:
+    """The upper side of `plus` - `minus`.
+
+    Resamples never leave the range of the seeds, and five seeds all fall on one side of the truth 6% of the time. So
+    no percentile will do as a limit: it only gives a standard error, for Student's t with Welch's degrees of freedom.
+    """
+    scaled = np.log if logarithms else np.asarray
+    terms = [(scaled(plus.point.most), scaled(plus.resampled.most), plus.n_seeds)] if plus else []
+    terms += [(-scaled(minus.point.least), -scaled(minus.resampled.least), minus.n_seeds)] if minus else []
+    points, resamples, n_seeds = map(np.array, zip(*terms, strict=True))
+    variances = np.array([(_reach(point, resampled) * _error_per_reach(n)) ** 2 for point, resampled, n in terms])
+    shares = np.nan_to_num(variances / variances.sum())
+    freedom = 1 / np.sum(shares**2 / (n_seeds - 1)) if shares.any() else n_seeds.min() - 1
+    error = _reach(points.sum(), resamples.sum(0)) * _error_per_reach(n_seeds.min())
+    return _Bound(points.sum(), error, freedom, resamples.sum(0))
+
+
+def _reach(point: np.ndarray, resampled: np.ndarray) -> float:
+    """How far the upper percentile lies above `point`. A resample that has no value counts as infinite."""
+    return np.maximum(np.quantile(np.fmin(resampled, np.inf), 1 - ALPHA / 2, method="higher") - point, 0)
+
+
+def _error_per_reach(n_seeds: int) -> float:
+    return math.sqrt(n_seeds / (n_seeds - 1)) / special.ndtri(1 - ALPHA / 2)

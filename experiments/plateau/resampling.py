@@ -20,12 +20,11 @@ class AgentRuns:
     curves: Sequence[Curve]
     lengths: np.ndarray
     levels: np.ndarray
-    is_floor: bool
 
     @classmethod
-    def of(cls, curves: Sequence[Curve], is_floor: bool) -> "AgentRuns":
+    def of(cls, curves: Sequence[Curve]) -> "AgentRuns":
         levels = [final_level(c.returns) if c.finished and len(c.returns) else np.nan for c in curves]
-        return cls(curves, np.array([len(c.returns) for c in curves]), np.array(levels), is_floor)
+        return cls(curves, np.array([len(c.returns) for c in curves]), np.array(levels))
 
     @property
     def n_finished(self) -> int:
@@ -45,14 +44,16 @@ def resample(
         do_nothing: (episodes,) returns from which, with the agents' levels, each resample's target follows.
         target: A fixed target, used instead.
     """
+    if not agents:
+        return []
     do_nothing = np.array([np.nan]) if do_nothing is None else do_nothing
     blocks = np.array([(b.sum(), len(b)) for b in np.array_split(do_nothing, min(len(do_nothing), _MAX_BLOCKS))])
 
     def statistic(drawn_blocks: np.ndarray, *drawn_runs: np.ndarray, axis: int) -> np.ndarray:
         levels = np.stack([interquartile_mean(a.levels[drawn]) for a, drawn in zip(agents, drawn_runs, strict=True)])
         if target is None:
-            floor = blocks[drawn_blocks, 0].sum(axis) / blocks[drawn_blocks, 1].sum(axis)
-            targets = shared_target(floor, levels[[not agent.is_floor for agent in agents]])
+            idle = blocks[drawn_blocks, 0].sum(axis) / blocks[drawn_blocks, 1].sum(axis)
+            targets = shared_target(idle, levels)
         else:
             targets = np.full(levels.shape[1:], target)
         rows = []

@@ -1,6 +1,6 @@
 """From studies and curve files to a report on disk."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,24 +10,23 @@ import numpy as np
 from ... import agents
 from ...agents.blue.run import INFO
 from ...agents.blue.settings import FLOORS
-from ...common.errors import InputError, RunError
-from ...common.storage import sole_writer, write_json
+from ...common.errors import InputError, RunError, suggest
+from ...common.settings import fold
+from ...common.storage import sole_writer, write_file, write_json
 from ..pages import save_figure, write_page
+from ..pages.tables import as_csv, as_latex
 from ..plateau import analyse
 from ..study.folder import DO_NOTHING, StudyFile, do_nothing_settings, environment
 from . import figures, tables
+from .files import CREATOR, FIGURE_FORMATS, FIGURES, PAGE, SUMMARY, check_report_replaceable, report_files
 from .settings import ReportSettings
 from .sources import Record, is_study, read_sources
 from .summary import Report
 
 MAX_AGENTS = 64
 
-_FIGURES = {
-    "curves": figures.learning_curves,
-    "plateau": figures.plateau_bars,
-    "plateaued": figures.share_plateaued,
-    "returns-and-times": figures.returns_and_times,
-}
+_DRAWINGS = (figures.learning_curves, figures.plateau_bars, figures.share_plateaued, figures.returns_and_times)
+_FIGURES = dict(zip(FIGURES, _DRAWINGS, strict=True))
 
 
 def build_report(
@@ -37,7 +36,7 @@ def build_report(
     progress: Callable[[int, int], None] | None = None,
     **settings: Any,
 ) -> Report:
-    """Writes report.html, summary.json and the figures. No agent is trained.
+    """Writes report.html, summary.json, the figures and the tables. No agent is trained.
 
     Args:
         sources: Studies, and other curves as `NAME=PATH`, where PATH is a file, a folder or a pattern.
@@ -55,7 +54,8 @@ def build_report(
         raise InputError("Give --out: only a single study has a folder of its own for the report.")
     out = Path(out)
     in_place = own_folder is not None and out.resolve() == own_folder.resolve()
-    if not (in_place or force) and any(path.exists() for path in report_files(out)):
+    check_report_replaceable(out)
+    if not (in_place or force) and report_files(out):
         raise InputError(f"{out} already holds a report. Add --force to replace it.")
     runs = _comparable(runs, chosen)
     with sole_writer(out):
@@ -64,12 +64,8 @@ def build_report(
 
 def rebuild_in_place(study: Path, settings: ReportSettings) -> Report:
     """The report of a study whose folder the caller holds, and whose do-nothing run it has tried."""
+    check_report_replaceable(study)
     return _write(_comparable(read_sources([study]), settings), settings, study, [], None, may_measure=False)
-
-
-def report_files(out: Path) -> Iterator[Path]:
-    yield from (out / "summary.json", out / "report.html")
-    yield from (out / f"{name}.{suffix}" for name in _FIGURES for suffix in ("png", "svg"))
 
 
 def _comparable(runs: dict[str, list[Record]], settings: ReportSettings) -> dict[str, list[Record]]:
@@ -120,31 +116,50 @@ def _write(
         do_nothing = np.concatenate(idle)
     elif do_nothing is None:
         do_nothing, error = _measured_do_nothing(runs, out, studies, may_measure and settings.target is None)
-    floors = [agent for agent, kind in kinds.items() if kind in FLOORS]
-    analysis = analyse(runs, do_nothing=do_nothing, target=settings.target, baseline=settings.baseline, floors=floors)
+    analysis = analyse(
+        runs,
+        do_nothing=do_nothing,
+        references=[
+            *(agent for agent, kind in kinds.items() if kind in (*FLOORS, "scripted")),
+            *_marked(runs, settings),
+        ],
+        **settings.model_dump(include={"target", "baseline", "all_pairs"}),
+    )
     unit = "reward per step" if any(run.per_step for own in runs.values() for run in own) else "return"
-    report = Report(runs, analysis, unit, settings.target is not None, error)
+    idle_agents = tuple(agent for agent in runs if kinds[agent] == "do-nothing")
+    report = Report(runs, analysis, unit, settings.target is not None, idle_agents, error)
+    _save(report, out, progress)
+    return report
 
-    wanted = [name for name in _FIGURES if analysis.target is not None or not name.startswith("plateau")]
+
+def _marked(runs: dict[str, list[Record]], settings: ReportSettings) -> list[str]:
+    """The agents that the user calls references."""
+    names = {fold(agent): agent for agent in runs}
+    if unknown := [name for name in settings.references if fold(name) not in names]:
+        raise InputError(f"The reference {unknown[0]!r} is not among the curves. {suggest(unknown[0], runs)}")
+    return [name if name in runs else names[fold(name)] for name in settings.references]
+
+
+def _save(report: Report, out: Path, progress: Callable[[int, int], None] | None) -> None:
+    has_plateaus = report.analysis.target is not None and report.learners
+    wanted = [name for name in _FIGURES if has_plateaus or not name.startswith("plateau")]
+    texts, numbers = tables.text_tables(report), tables.number_tables(report)
+    kept = {*wanted, *(f"table-{name}" for name in texts), Path(PAGE).stem, Path(SUMMARY).stem}
+    for earlier in report_files(out):
+        if earlier.stem not in kept:
+            earlier.unlink()
     drawn = {}
     for name in wanted:
         if progress:
             progress(len(drawn), len(wanted))
-        drawn[name] = save_figure(_FIGURES[name](report), out / name)
-    for stale in report_files(out):
-        if stale.stem in _FIGURES and stale.stem not in drawn:
-            stale.unlink(missing_ok=True)
+        drawn[name] = save_figure(_FIGURES[name](report), out / name, CREATOR, FIGURE_FORMATS)
+    for name, table in texts.items():
+        write_file(out / f"table-{name}.tex", as_latex(*table, CREATOR))
+        write_file(out / f"table-{name}.csv", as_csv(numbers[name]))
     title = f"Episodes to plateau on {report.env}" if report.env else "Episodes to plateau"
-    write_page(
-        out / "report.html",
-        Path(__file__).with_name("study.html"),
-        title=title,
-        report=report,
-        tables=tables,
-        figures=drawn,
-    )
-    write_json(out / "summary.json", report.summary())
-    return report
+    template = Path(__file__).with_name("study.html")
+    write_page(out / PAGE, template, creator=CREATOR, title=title, report=report, tables=texts, figures=drawn)
+    write_json(out / SUMMARY, report.summary())
 
 
 def _measured_do_nothing(

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,15 +11,17 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy import stats
 
 from ..pages import COLORS, figure_style, label
-from ..plateau import Estimate, final_level, interquartile_mean, trailing_mean
-from ..plateau.estimates import MIN_SEEDS, censored_sample, percentile_tail
+from ..plateau import Estimate, interquartile_mean, trailing_mean
+from ..plateau.estimates import ALPHA, MIN_SEEDS, censored_sample, widening
 from .sources import Record
 from .summary import Report
-from .tables import episodes_shown, shown
+from .wording import median_alone, shown
 
 _MAX_POINTS = 200
+_BAND_RESAMPLES = 1000
 _INK = "#1C2024"
-_FLOOR_COLORS = {"do-nothing": "#555555", "random": "#AAAAAA"}
+_GREY = "#6B7279"
+_REFERENCE_DASHES = ((6, 2, 1, 2), (1, 0), (3, 1.5), (6, 2, 1, 2, 1, 2), (12, 3))
 _USUAL_STYLES = {"dbm": 0, "mlp": 1, "stock": 2}  # so that figures from different studies match
 _LEGEND_CHARACTERS = 90
 
@@ -29,21 +30,23 @@ _LEGEND_CHARACTERS = 90
 def learning_curves(report: Report) -> Figure:
     figure = Figure()
     axes = figure.subplots()
-    lines = {}
-    for agent, style in _styles(report).items():
-        episodes, middle, band = _band(report.runs[agent])
+    styles, entries = _styles(report), []
+    for agent, runs in report.learners.items():
+        episodes, middle, band = _band(runs)
         if band is not None:
-            axes.fill_between(
-                episodes, *band, color=style["color"], alpha=min(0.18, 0.8 / len(report.runs)), linewidth=0
-            )
-        (lines[agent],) = axes.plot(episodes, middle, linewidth=1.4, **style)
-    entries = list(lines.items())
-    for name, level, dashes in (
-        ("target", report.analysis.target, "--"),
-        ("doing nothing", report.analysis.do_nothing, ":"),
-    ):
+            alpha = min(0.18, 0.8 / len(report.learners))
+            axes.fill_between(episodes, *band, color=styles[agent]["color"], alpha=alpha, linewidth=0)
+        entries.append((agent, *axes.plot(episodes, middle, linewidth=1.4, **styles[agent])))
+    levels = [
+        (agent, result.final_return.value, styles[agent])
+        for agent, result in report.analysis.agents.items()
+        if result.reference and agent not in report.idle_agents
+    ]
+    levels.append(("do-nothing", report.analysis.do_nothing, {"color": _INK, "linestyle": ":"}))
+    levels.append(("target", report.analysis.target, {"color": _INK, "linestyle": "--"}))
+    for name, level, style in levels:
         if level is not None:
-            entries.append((name, axes.axhline(level, color=_INK, linestyle=dashes, linewidth=0.8)))
+            entries.append((name, axes.axhline(level, linewidth=0.9, **style)))
     axes.set_ylabel(f"{report.unit.capitalize()}, five-episode mean")
     _episode_axis(report, axes)
     _legend(figure, entries)
@@ -53,6 +56,7 @@ def learning_curves(report: Report) -> Figure:
 @figure_style()
 def plateau_bars(report: Report) -> Figure:
     baseline = report.analysis.baseline
+    medians = {agent: result.median_episodes for agent, result in report.analysis.agents.items()}
     ratios = {baseline: Estimate(1.0)} | {p.agent: p.ratio for p in report.analysis.pairs if p.other == baseline}
     limits = [x for r in ratios.values() for x in (r.value, r.above, r.below, *(r.interval or ())) if x is not None]
     edge = 1.08 * max(limits)
@@ -60,7 +64,8 @@ def plateau_bars(report: Report) -> Figure:
     styles = _styles(report)
     for row, (agent, ratio) in enumerate(ratios.items()):
         color = styles[agent]["color"]
-        bound: dict[str, Any] = {} if ratio.value else {"fill": False, "hatch": "////", "edgecolor": color}
+        is_known = medians[agent].value if agent == baseline else ratio.value
+        bound: dict[str, Any] = {} if is_known else {"fill": False, "hatch": "////", "edgecolor": color}
         axes.barh(row, ratio.value or ratio.below or ratio.above or 0, height=0.6, color=color, **bound)
         if ratio.interval not in (None, (None, None)):
             low, high = ratio.interval
@@ -70,7 +75,7 @@ def plateau_bars(report: Report) -> Figure:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     values = axes.secondary_yaxis("right")
     texts = [shown(ratio, 2, percent=True) for ratio in ratios.values()]
-    texts[0] += f" ({episodes_shown(report.analysis.agents[baseline].median_episodes).partition(' [')[0]} episodes)"
+    texts[0] = f"100% ({median_alone(medians[baseline])} episodes)"
     values.set_yticks(range(len(ratios)), texts)
     values.tick_params(length=0, pad=8)
     values.spines["right"].set_visible(False)
@@ -81,10 +86,11 @@ def plateau_bars(report: Report) -> Figure:
 def share_plateaued(report: Report) -> Figure:
     figure = Figure()
     axes = figure.subplots()
-    entries = []
-    for agent, style in _styles(report).items():
+    styles, entries = _styles(report), []
+    for agent, runs in report.learners.items():
+        style = styles[agent]
         plateaus = np.array([episode or np.inf for episode in report.analysis.agents[agent].plateau_episodes or ()])
-        lengths = np.array([len(run.returns) for run in report.runs[agent]])
+        lengths = np.array([len(run.returns) for run in runs])
         share = stats.ecdf(censored_sample(plateaus, lengths)).cdf
         episodes = np.array([0, *share.quantiles, lengths.max()])
         (line,) = axes.step(episodes, share.evaluate(episodes), where="post", linewidth=1.4, **style)
@@ -101,19 +107,19 @@ def share_plateaued(report: Report) -> Figure:
 @figure_style()
 def returns_and_times(report: Report) -> Figure:
     measures = {
-        f"Final {report.unit}": lambda run: final_level(run.returns),
-        "Wall time per run (s)": lambda run: run.seconds,
-        "QPU time per run (s)": lambda run: run.qpu_seconds or None,
+        f"Final {report.unit}": report.level,
+        "Wall time per run (s)": lambda _, run: run.seconds if run.finished else None,
+        "QPU time per run (s)": lambda _, run: run.qpu_seconds if run.finished and run.qpu_seconds else None,
     }
-    finished = {agent: [run for run in runs if run.finished] for agent, runs in report.runs.items()}
+    styles = _styles(report)
     panels = {
-        title: {agent: [value for value in map(measure, runs) if value is not None] for agent, runs in finished.items()}
+        title: {a: [value for run in report.runs[a] if (value := measure(a, run)) is not None] for a in styles}
         for title, measure in measures.items()
     }
     shown_titles = [title for index, title in enumerate(panels) if not index or any(panels[title].values())]
-    figure, all_axes = _rows(list(finished), len(shown_titles))
+    figure, all_axes = _rows(list(styles), len(shown_titles))
     for axes, title in zip(all_axes, shown_titles, strict=True):
-        for row, (agent, style) in enumerate(_styles(report).items()):
+        for row, (agent, style) in enumerate(styles.items()):
             if not (values := panels[title][agent]):
                 continue
             spread = np.linspace(-0.25, 0.25, len(values) + 2)[1:-1]
@@ -122,7 +128,7 @@ def returns_and_times(report: Report) -> Figure:
             axes.plot(summary.value or 0, row, "D", markersize=4, color=_INK)
             if summary.interval and None not in summary.interval:
                 _whisker(axes, row, summary.interval, ("|", "|"))
-        emulated = title.startswith("QPU") and any(report.sampler(agent) == "emulator" for agent in finished)
+        emulated = title.startswith("QPU") and any(report.sampler(agent) == "emulator" for agent in styles)
         axes.set_xlabel(f"{title}\n(emulator: not a real QPU)" if emulated else title)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         if axes is not all_axes[0]:
@@ -131,16 +137,16 @@ def returns_and_times(report: Report) -> Figure:
 
 
 def _styles(report: Report) -> dict[str, dict[str, Any]]:
-    """Each agent's colour and dashes, the same in every figure."""
-    usual = {agent: index for agent, index in _USUAL_STYLES.items() if agent in report.runs}
+    """Each agent's colour and dashes, the same in every figure. References are grey, and come last."""
+    usual = {agent: index for agent, index in _USUAL_STYLES.items() if agent in report.learners}
     spare = (index for index in itertools.count() if index not in usual.values())
     styles: dict[str, dict[str, Any]] = {}
-    for agent in report.runs:
-        if agent in _FLOOR_COLORS:
-            styles[agent] = {"color": _FLOOR_COLORS[agent]}
-        else:
-            dashes, color = divmod(usual[agent] if agent in usual else next(spare), len(COLORS))
-            styles[agent] = {"color": COLORS[color], "linestyle": ("-", "--", "-.", ":")[dashes % 4]}
+    for agent in report.learners:
+        dashes, color = divmod(usual[agent] if agent in usual else next(spare), len(COLORS))
+        styles[agent] = {"color": COLORS[color], "linestyle": ("-", "--", "-.", ":")[dashes % 4]}
+    references = sorted((a for a in report.runs if a not in styles), key=lambda agent: agent in report.idle_agents)
+    for agent, dashes in zip(references, itertools.cycle(_REFERENCE_DASHES)):
+        styles[agent] = {"color": _GREY, "linestyle": (0, dashes)}
     return styles
 
 
@@ -152,26 +158,18 @@ def _band(runs: list[Record]) -> tuple[np.ndarray, np.ndarray, Any]:
     for column, run in enumerate(runs):
         reached = episodes[episodes <= len(run.returns)]
         means[: len(reached), column] = trailing_mean(run.returns)[reached - 1]
+    middle = interquartile_mean(means)
     if len(runs) < MIN_SEEDS or not longest:
-        return episodes, interquartile_mean(means), None
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # where few runs reach, there is no band
-        limits = stats.bootstrap(
-            (means,),
-            interquartile_mean,
-            axis=-1,
-            n_resamples=1000,
-            batch=100,
-            confidence_level=1 - 2 * percentile_tail((len(runs),)),
-            method="percentile",
-            rng=np.random.default_rng(0),
-        ).confidence_interval
-    return episodes, interquartile_mean(means), limits
+        return episodes, middle, None
+    draws = np.random.default_rng(0).integers(len(runs), size=(_BAND_RESAMPLES, len(runs)))
+    resampled = np.stack([interquartile_mean(at_episode[draws]) for at_episode in means])
+    percentiles = np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2], axis=-1)  # NaN, and no band, where few runs reach
+    return episodes, middle, middle + widening(len(runs)) * (percentiles - middle)
 
 
 def _episode_axis(report: Report, axes: Axes) -> None:
-    axes.set(
-        xlabel="Training episode", xlim=(0, max(1, *(len(r.returns) for runs in report.runs.values() for r in runs)))
-    )
+    longest = max(len(run.returns) for runs in (report.learners or report.runs).values() for run in runs)
+    axes.set(xlabel="Training episode", xlim=(0, max(1, longest)))
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
 

@@ -14,6 +14,7 @@ from ...common.errors import InputError
 from ..plateau import Curve
 from ..study.folder import DO_NOTHING, RUNS, StudyFile, agent_name
 from .curve_files import read_curve_file
+from .files import is_report_table
 
 _PARALLEL_MONITOR = re.compile(r"\d+\.monitor\.csv")  # as `make_vec_env` names them
 _KNOWN_FILES = re.compile(r"(.*monitor|average_reward_per_episode.*|episodes)\.csv", re.IGNORECASE)
@@ -131,7 +132,7 @@ def _find(path: Path) -> list[Path]:
     tables = [
         file
         for file in sorted(path.rglob("[!.]*.[cC][sS][vV]"), key=_naturally)
-        if not {"eval", "evaluation"} & set(file.relative_to(path).parts)
+        if not {"eval", "evaluation"} & set(file.relative_to(path).parts) and not is_report_table(file)
     ]
     known = [file for file in tables if _KNOWN_FILES.fullmatch(file.name)]
     return [file.parent if file.with_name("run.json").is_file() else file for file in known or tables]

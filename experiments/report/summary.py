@@ -10,6 +10,7 @@ from ..plateau import Analysis, Pair, final_level
 from ..plateau.estimates import ALPHA, MIN_SEEDS, smallest_p_value
 from ..study.folder import FORMAT_VERSION
 from .sources import Record
+from .wording import finding
 
 NO_DIFFERENCE = "no difference shown"
 
@@ -21,6 +22,7 @@ class Report:
     Attributes:
         unit: What the curves measure: `return`, or PrimAITE's `reward per step`.
         target_given: The target is the user's, not the one that follows from the runs.
+        idle_agents: The agents that do nothing, whatever their names.
         do_nothing_error: Why the do-nothing return could not be measured.
     """
 
@@ -28,6 +30,7 @@ class Report:
     analysis: Analysis
     unit: str
     target_given: bool
+    idle_agents: tuple[str, ...] = ()
     do_nothing_error: str | None = None
 
     @property
@@ -44,6 +47,17 @@ class Report:
         settings = next((run.settings for run in self.runs[agent] if run.settings), None)
         return settings.sampler if settings and settings.agent in SAMPLED else None
 
+    @property
+    def learners(self) -> dict[str, list[Record]]:
+        """The runs of every agent that is not a reference."""
+        return {agent: runs for agent, runs in self.runs.items() if not self.analysis.agents[agent].reference}
+
+    def level(self, agent: str, run: Record) -> float | None:
+        """A run's final level. A reference does not learn, so all its episodes count."""
+        if self.analysis.agents[agent].reference:
+            return float(run.returns.mean()) if len(run.returns) else None
+        return final_level(run.returns) if run.finished else None
+
     def summary(self) -> dict[str, Any]:
         """The content of summary.json."""
         analysis = self.analysis
@@ -51,6 +65,7 @@ class Report:
             "format_version": FORMAT_VERSION,
             "env": self.env,
             "unit": self.unit,
+            "finding": self.finding(),
             "do_nothing": analysis.do_nothing,
             "target": analysis.target,
             "target_given": self.target_given,
@@ -61,14 +76,25 @@ class Report:
             "notes": list(self.notes()),
         }
 
-    def headline(self) -> str:
-        target, floor = self.analysis.target, self.analysis.do_nothing
-        known_floor = "" if floor is None else f" Doing nothing gives {floor:.4g}."
-        if target is not None:
-            return f"Target {self.unit}: {target:.4g}{' (given)' * self.target_given}.{known_floor}"
-        if floor is None:
+    def finding(self) -> str:
+        """What the study shows, in a sentence."""
+        idle = self.analysis.do_nothing
+        if self.analysis.target is not None or (idle is not None and not self.learners):
+            return finding(self.analysis)
+        if idle is None:
             return "No plateau is given: the do-nothing level is unknown. Pass --do-nothing or --target."
-        return f"No agent clearly beats doing nothing ({floor:.4g}), so no plateau is given."
+        return f"No agent clearly beats doing nothing ({idle:.4g}), so no plateau is given."
+
+    def levels(self) -> str:
+        """The target and the do-nothing return, if there is a target."""
+        target, idle = self.analysis.target, self.analysis.do_nothing
+        known_idle = "" if idle is None else f" Doing nothing gives {idle:.4g}."
+        return (
+            "" if target is None else f"Target {self.unit}: {target:.4g}{' (given)' * self.target_given}.{known_idle}"
+        )
+
+    def headline(self) -> str:
+        return f"{self.finding()}\n{self.levels()}".strip()
 
     def notes(self) -> Iterator[str]:
         """What a reader must know before quoting the numbers."""
@@ -88,13 +114,13 @@ class Report:
             )
         for run, error in list(self.failures.items())[:10]:
             yield f"{run} failed: {error}"
-        if len(lengths := {len(run.returns) for run in every_run if run.finished}) > 1:
+        if len(lengths := {len(r.returns) for runs in self.learners.values() for r in runs if r.finished}) > 1:
             yield f"Runs have {min(lengths)} to {max(lengths)} episodes. `qblue report --episodes N` cuts them to N."
         seeds = [(len(self.runs[pair.agent]), len(self.runs[pair.other])) for pair in analysis.pairs]
         if seeds and min(map(smallest_p_value, seeds)) * len(seeds) >= ALPHA:
             yield "With so few seeds no difference can be shown, however large. Use ten or more."
-        if any(MIN_SEEDS <= len(runs) < 5 for runs in self.runs.values()):
-            yield "Intervals from fewer than five seeds cover the truth less often than 95% of the time."
+        if any(len(runs) == MIN_SEEDS for runs in self.learners.values()):
+            yield "Intervals from three seeds cover the truth less often than 95% of the time."
         if any(run.n_files > 1 for run in every_run):
             yield "Numbered Monitor files in one folder were merged as the parallel environments of one run."
         if any(run.settings and run.settings.init_from for run in every_run):
@@ -128,7 +154,7 @@ class Report:
                     "episodes": len(run.returns),
                     "finished": run.finished,
                     "plateau_episode": plateau,
-                    "final_level": final_level(run.returns) if run.finished else None,
+                    "final_level": self.level(agent, run),
                     "seconds": run.seconds,
                     "qpu_seconds": run.qpu_seconds,
                     "error": run.error,

@@ -1,10 +1,12 @@
-"""The tables that the page and the terminal share, as columns and rows of text."""
+"""A report's tables: as text for the page, the terminal and LaTeX, and as numbers for CSV."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
 
 from ..plateau import Estimate
 from .summary import NO_DIFFERENCE, Report
+from .wording import decimals_for, episodes_shown, point, shown
 
 Table = tuple[list[str], list[list[str]]]
 
@@ -12,11 +14,12 @@ Table = tuple[list[str], list[list[str]]]
 def agent_table(report: Report) -> Table:
     columns = ["Agent", "Plateaued", "Median episodes", f"Final {report.unit}", "Wall s/run", "QPU s"]
     rows = []
-    for agent, result in report.analysis.agents.items():
+    for agent, result in sorted(report.analysis.agents.items(), key=lambda item: item[1].reference):
         summary = report.agent_summary(agent)
+        remark = "reference" if result.reference else summary["sampler"]
         rows.append(
             [
-                f"{agent} ({summary['sampler']})" if summary["sampler"] else agent,
+                f"{agent} ({remark})" if remark else agent,
                 f"{'-' if summary['plateaued'] is None else summary['plateaued']} of {summary['seeds']}",
                 episodes_shown(result.median_episodes),
                 shown(result.final_return, _decimals(report)),
@@ -43,48 +46,62 @@ def pair_table(report: Report) -> Table:
 
 def run_table(report: Report) -> Table:
     columns = ["Agent", "Run", "Episodes", "Plateau", f"Final {report.unit}", "Wall s", "State"]
-    no_plateau, decimals = "-" if report.analysis.target is None else "censored", _decimals(report)
+    decimals = _decimals(report)
     return columns, [
         [
             agent,
             run["name"],
             str(run["episodes"]),
-            str(run["plateau_episode"] or no_plateau),
-            shown(Estimate(run["final_level"]), decimals),
+            str(run["plateau_episode"] or ("-" if result.plateau_episodes is None else "censored")),
+            point(Estimate(run["final_level"]), decimals),
             _seconds(run["seconds"]),
             f"failed: {run['error']}" if run["error"] else "finished" if run["finished"] else "unfinished",
         ]
-        for agent in report.runs
+        for agent, result in report.analysis.agents.items()
         for run in report.agent_summary(agent)["runs"]
     ]
 
 
-def shown(estimate: Estimate, decimals: int, *, percent: bool = False) -> str:
-    """Such as `0.24 [0.20, 0.31]` or `> 100 [88, open]`. A bound is rounded outwards, so that it stays true."""
-
-    def number(value: float, rounding: Callable[[float], int] = round) -> str:
-        rounded = rounding(round(value * 10**decimals, 6)) / 10**decimals
-        return f"{rounded:.{decimals - 2}%}" if percent else f"{rounded:.{decimals}f}"
-
-    parts = [] if estimate.value is None else [number(estimate.value)]
-    parts += [] if estimate.above is None else [f"> {number(estimate.above, math.floor)}"]
-    parts += [] if estimate.below is None else [f"< {number(estimate.below, math.ceil)}"]
-    point = " and ".join(parts) or "-"
-    if estimate.interval in (None, (None, None)):
-        return point
-    low, high = ("open" if limit is None else number(limit) for limit in estimate.interval)
-    return f"{point} [{low}, {high}]"
+def terminal_tables(report: Report) -> list[Table]:
+    """The agents and the pairs in halves that fit a narrow terminal: first how soon, and then how high."""
+    agents, pairs = agent_table(report), pair_table(report)
+    halves = ((agents, (0, 1, 2, 4, 5)), (pairs, (0, 1, 2)), (agents, (0, 3)), (pairs, (0, 3, 4)))
+    return [
+        ([head[i] for i in kept], [[row[i] for i in kept] for row in rows]) for (head, rows), kept in halves if rows
+    ]
 
 
-def episodes_shown(median: Estimate) -> str:
-    return shown(median, 1).replace(".0", "")
+def text_tables(report: Report) -> dict[str, Table]:
+    """Every table that has rows, by name."""
+    tables = {"agents": agent_table(report), "pairs": pair_table(report), "runs": run_table(report)}
+    return {name: table for name, table in tables.items() if table[1]}
+
+
+def number_tables(report: Report) -> dict[str, list[dict[str, Any]]]:
+    """The same tables, with the names and the full precision of summary.json."""
+    agents = {agent: report.agent_summary(agent) for agent in report.runs}
+    return {
+        "agents": [_flat({"agent": agent} | summary) for agent, summary in agents.items()],
+        "pairs": [_flat(asdict(pair)) for pair in report.analysis.pairs],
+        "runs": [{"agent": agent} | run for agent, summary in agents.items() for run in summary["runs"]],
+    }
+
+
+def _flat(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """An estimate becomes five columns, and what belongs to single runs is left out."""
+    row = {}
+    for name, value in entry.items():
+        if isinstance(value, Mapping):
+            low, high = value["interval"] or (None, None)
+            row |= {name: value["value"], f"{name}_above": value["above"], f"{name}_below": value["below"]}
+            row |= {f"{name}_low": low, f"{name}_high": high}
+        elif name not in ("runs", "plateau_episodes"):
+            row[name] = value
+    return row
 
 
 def _decimals(report: Report) -> int:
-    """Enough for four figures of the largest level."""
-    levels = [report.analysis.do_nothing, *(agent.final_return.value for agent in report.analysis.agents.values())]
-    largest = max(abs(level or 0) for level in levels)
-    return min(max(3 - math.floor(math.log10(largest or 1)), 0), 12)
+    return decimals_for(report.analysis.do_nothing, *(a.final_return.value for a in report.analysis.agents.values()))
 
 
 def _seconds(value: float | None) -> str:

@@ -8,7 +8,8 @@ from ...agents.blue.settings import FLOORS
 from ...common.errors import InputError, RunError
 from ...common.storage import sole_writer
 from ..plateau.analysis import choose_baseline
-from ..report.build import rebuild_in_place, report_files
+from ..report.build import rebuild_in_place
+from ..report.files import check_report_replaceable, report_files
 from ..report.settings import ReportSettings
 from ..report.summary import Report
 from .folder import (
@@ -51,6 +52,7 @@ def compare(
     with sole_writer(out):
         results = [*out.glob(f"{_EVERY_RUN}/{INFO}"), out / DO_NOTHING / INFO, *report_files(out)]
         check_may_write(out, any(map(Path.exists, results)), resume=resume, force=force)
+        check_report_replaceable(out)
         stored = StudyFile.read(out) if resume else StudyFile()
         settings = _carried_on(settings, stored)
         jobs = _jobs(settings)

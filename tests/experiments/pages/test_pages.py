@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 from matplotlib.figure import Figure
 from qblue.experiments.pages import figure_style, label, save_figure, write_page
+from qblue.experiments.pages.tables import as_csv, as_latex
 
 
 def test_users_text_stays_text_in_a_figure_and_log_ticks_are_plain(tmp_path):
@@ -31,3 +32,10 @@ def test_users_text_stays_text_in_a_page(tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert "<script>" not in page
     assert page.count("&#34;&gt;&lt;script&gt;{{ 7 * 7 }}") == 6
+
+
+def test_users_text_stays_text_in_a_spreadsheet_and_in_latex():
+    rows = [{"name": name, "value": -0.1, "none": None} for name in ("=1+1", " @x", "a,\rb")]
+    assert as_csv(rows) == "name,value,none\n'=1+1,-0.1,\n' @x,-0.1,\n\"a,\\rb\",-0.1,\n"
+    lines = as_latex(["a"], [["[5%] \\input{x}"], ["dbm-2 -1 [-2, 0]"]], "test").splitlines()
+    assert lines[5:7] == [r"{[}5\%{]} \textbackslash{}input\{x\} \\", r"dbm-2 $-$1 {[}$-$2, 0{]} \\"]

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from qblue.common.errors import InputError
-from qblue.experiments.plateau import Curve, Estimate, analyse
-from qblue.experiments.plateau.estimates import holm
+from qblue.experiments.plateau import Curve, Estimate, analyse, interquartile_mean
+from qblue.experiments.plateau.estimates import Span, Statistic, holm, p_smaller
+from scipy import stats
 
 from .synthetic import DELAY, FLOOR, agent, covers, step_curve
 
@@ -59,9 +60,35 @@ def test_too_few_seeds_give_no_verdict_however_far_apart(seeds, faster):
     assert (pair.ratio.interval is None) == (seeds < 3)
 
 
-def test_floors_set_no_target_and_enter_no_pair():
+def test_references_set_no_target_and_enter_no_pair():
     result = analyse({"random": plateauing_at(10, 10, 10), "a": plateauing_at(*[NEVER] * 3)}, do_nothing=FLOOR)
     assert (result.target, result.pairs, result.baseline) == (None, [], "a")
+
+
+def test_a_reference_changes_no_other_number_and_all_its_episodes_count():
+    rng = np.random.default_rng(0)
+    curves = {"stock": agent(rng, 40, 6), "dbm": agent(rng, 15, 6)}
+    alone = analyse(curves, do_nothing=FLOOR)
+    script = [[level, level + 2] for level in (0, 1, 2)]
+    beside = analyse({"mine": script} | curves, do_nothing=FLOOR, references=["mine"])
+    mine = beside.agents.pop("mine")
+    assert beside == alone
+    assert (mine.reference, mine.plateau_episodes, mine.final_return.value) == (True, None, 2)
+    assert mine.final_return.interval == pytest.approx(stats.ttest_1samp([1, 2, 3], 0).confidence_interval())
+
+
+def test_by_default_each_agent_meets_the_baseline_and_dbm_meets_mlp():
+    firsts = {"dbm": 6, "dbm-value": 15, "stock": 70, "mlp": 30, "dbm-policy": 15}
+    curves = {name: plateauing_at(*range(first, first + 5)) for name, first in firsts.items()}
+    pairs = analyse(curves, do_nothing=FLOOR).pairs
+    assert [(pair.agent, pair.other, pair.faster) for pair in pairs] == [
+        *((name, "stock", name) for name in firsts if name != "stock"),
+        ("dbm", "mlp", "dbm"),
+    ]
+    every_pair = analyse(curves, do_nothing=FLOOR, all_pairs=True).pairs
+    assert len({frozenset((pair.agent, pair.other)) for pair in every_pair}) == len(every_pair) == 10
+    assert not any(pair.faster for pair in every_pair)  # five seeds cannot carry ten tests
+    assert len(analyse(curves, do_nothing=FLOOR, baseline="mlp").pairs) == 4
 
 
 @pytest.mark.parametrize("seeds", [1, 5])
@@ -121,6 +148,20 @@ def test_equal_agents_are_rarely_called_different(n_agents, seeds):
     assert np.mean(called, axis=0).max() <= 0.07
 
 
+@pytest.mark.parametrize("as_ratio", [False, True], ids=["final return", "episodes"])
+def test_five_seeds_against_a_nearly_constant_agent_keep_the_5_percent(as_ratio):
+    rng = np.random.default_rng(0)
+    draws, middle = rng.integers(5, size=(2, 400, 5)), np.median if as_ratio else interquartile_mean
+
+    def statistic(spread, drawn):
+        values = np.exp(rng.normal(0, spread, 5)) if as_ratio else rng.normal(0, spread, 5)
+        return Statistic(Span(*[middle(values)] * 2), Span(*[middle(values[drawn], -1)] * 2), 5)
+
+    studies = [(statistic(0.4, draws[0]), statistic(0.001, draws[1])) for _ in range(800)]
+    p_values = [min(p_smaller(a, b, positive=as_ratio), p_smaller(b, a, positive=as_ratio)) for a, b in studies]
+    assert 0.01 < np.mean(np.less(p_values, 0.05)) <= 0.05  # percentiles alone give 6.25% or more
+
+
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
 
@@ -137,7 +178,11 @@ def test_any_study_gives_plain_json_and_drops_no_run(curves, do_nothing, target)
     result = analyse(curves, do_nothing=do_nothing, target=target, n_resamples=50)
     json.dumps(asdict(result), allow_nan=False)
     for name, summary in result.agents.items():
-        assert result.target is None or len(summary.plateau_episodes) == len(curves[name])
+        assert result.target is None or summary.reference or len(summary.plateau_episodes) == len(curves[name])
+    estimates = [e for a in result.agents.values() for e in (a.median_episodes, a.final_return)]
+    for estimate in estimates + [e for pair in result.pairs for e in (pair.ratio, pair.final_difference)]:
+        points = [x for x in (estimate.value, estimate.above, estimate.below) if x is not None]
+        assert estimate.interval is None or all(covers(estimate, point) for point in points)
 
 
 def test_bad_input_is_named():

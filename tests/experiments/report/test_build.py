@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -5,11 +6,16 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from qblue.common.errors import InputError
+from qblue.common.storage import write_json
 from qblue.experiments import build_report
+from qblue.experiments.pages import figure_style
 from qblue.experiments.plateau import Estimate
+from qblue.experiments.report import figures
+from qblue.experiments.report.files import FIGURES, report_files
 from qblue.experiments.report.sources import read_sources
-from qblue.experiments.report.tables import shown
+from qblue.experiments.report.wording import shown
 from stable_baselines3.common.monitor import ResultsWriter
 
 from ..plateau.synthetic import DELAY, FLOOR, step_curve
@@ -63,15 +69,72 @@ def test_a_report_from_other_programs_curves_in_which_names_stay_text(outside, q
         assert (outside / f"r/{name}.png").read_bytes().startswith(b"\x89PNG")
         svg = (outside / f"r/{name}.svg").read_text()
         assert ElementTree.fromstring(svg).tag.endswith("svg") and "_$\\bad{$" in svg
+        pdf = (outside / f"r/{name}.pdf").read_bytes()
+        assert b"/CIDFontType2" in pdf and b"/ToUnicode" in pdf and b"/Type3" not in pdf
+    assert page.index("plateaus sooner than stock (median episodes: 12 against 48)") < page.index("<img")
+    assert page.index("<img") < page.index("<table")
+    (pair,) = csv.DictReader((outside / "r/table-pairs.csv").read_text().splitlines())
+    assert [float(pair[key]) for key in ("ratio_low", "ratio_high")] == summary["pairs"][0]["ratio"]["interval"]
+    assert r"\_\$\textbackslash{}bad\{\$" in (outside / "r/table-agents.tex").read_text()
 
     # The same folder again, now without learning: nothing is replaced unasked, and no stale plateau figure stays.
     again = ("report", "ppo", "--do-nothing", 0, "--out", "r")
     assert "--force" in qblue(*again).stderr
     assert "No agent clearly beats doing nothing" in qblue(*again, "--force").stdout
     assert sorted(path.stem for path in (outside / "r").glob("*.svg")) == ["curves", "returns-and-times"]
+    assert sorted(path.name for path in (outside / "r").glob("*pai*")) == []
 
 
-def test_primaite_curves_alone_keep_their_unit_and_can_be_cut(outside):
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr("qblue.experiments.report.build.save_figure", lambda *arguments: "")
+    monkeypatch.setattr("qblue.experiments.report.build._FIGURES", dict.fromkeys(FIGURES, id))
+
+
+def test_references_are_level_lines_and_a_censored_baseline_is_hatched(outside, no_figures):
+    write_monitor(outside / "script/monitor.csv", [1.0, 3.0])
+    write_monitor(outside / "idle/monitor.csv", [FLOOR] * 20)
+    sources = ("ppo", "stock=sessions/*", "My_Script=script", "do-nothing=idle")
+    report = build_report(*sources, out="r", episode_steps=256, episodes=40, references="my-script")
+    assert report.analysis.target == pytest.approx(-0.1)
+    assert report.finding().startswith("ppo plateaus sooner than stock (median episodes: 12 against more than 40), and")
+    curves = figures.learning_curves(report)
+    legend = [text.get_text() for text in curves.legends[0].texts]
+    assert legend == ["ppo", "stock", "My_Script", "do-nothing", "target"]
+    assert list(curves.axes[0].lines[2].get_ydata()) == [2, 2]
+    assert [bool(bar.get_hatch()) for bar in figures.plateau_bars(report).axes[0].patches] == [True, True]
+    with pytest.raises(InputError, match="Did you mean 'ppo'"):
+        build_report("ppo", out="other", references=["pp0"])
+
+
+@pytest.mark.parametrize("name", ["report.html", "curves.png", "plateau.pdf", "summary.json", "table-runs.csv"])
+def test_a_users_file_is_never_replaced(tmp_path, name):
+    study = shutil.copytree(STORED_STUDY, tmp_path / "study")
+    (study / name).write_text("mine")
+    with pytest.raises(InputError, match=f"{name} is not a report's file"):
+        build_report(study, force=True)
+    assert (study / name).read_text() == "mine"
+    assert report_files(study) == []
+
+
+def test_an_unmarked_report_is_ours_only_beside_its_summary(tmp_path):
+    with figure_style():
+        for suffix, options in (("png", {}), ("svg", {"metadata": {"Date": None}})):
+            Figure().savefig(tmp_path / f"curves.{suffix}", **options)  # as release 0.1.0 did
+    Figure().savefig(tmp_path / "plateau.png")  # a user's own plots
+    Figure().savefig(tmp_path / "plateau.svg")
+    assert report_files(tmp_path) == []
+    write_json(tmp_path / "summary.json", {"format_version": 1, "env": None, "unit": "return", "do_nothing": -1})
+    assert [path.name for path in report_files(tmp_path)] == ["curves.svg", "curves.png", "summary.json"]
+
+
+def test_a_reports_tables_are_not_read_as_curves(tmp_path, no_figures):
+    (tmp_path / "a.csv").write_text("episode,reward\n1,0\n")
+    build_report(f"a={tmp_path}", out=tmp_path / "report")
+    assert len(read_sources([f"a={tmp_path}"])["a"]) == 1
+
+
+def test_primaite_curves_alone_keep_their_unit_and_can_be_cut(outside, no_figures):
     report = build_report("sessions", out="r", target=-0.1 / 256, episodes=47)
     assert report.unit == "reward per step"
     assert report.analysis.agents["sessions"].plateau_episodes == [46, 47, None, None, None]
@@ -101,10 +164,16 @@ def test_every_episode_of_parallel_environments_counts_in_the_order_it_ended(tmp
 
 def test_bounds_stay_true_when_rounded():
     assert shown(Estimate(below=0.251, interval=(None, 0.4)), 2) == "< 0.26 [open, 0.40]"
-    assert shown(Estimate(above=0.29), 2, percent=True) == "> 29%"
+    assert shown(Estimate(above=0.29, interval=(0.2, None)), 2, percent=True) == "> 29% [20%, open]"
+    assert shown(Estimate(below=0.122, interval=(None, 0.124)), 2) == "< 0.13 [open, 0.13]"
 
 
-def test_a_study_of_format_version_1_opens(tmp_path, qblue):
+def test_a_missing_interval_has_a_reason():
+    assert shown(Estimate(0.5), 2) == "0.50 (too few seeds)"
+    assert shown(Estimate(below=0.5, interval=(None, None)), 2) == "< 0.50 (too many censored)"
+
+
+def test_a_study_of_format_version_1_opens(tmp_path, qblue, no_figures):
     study = shutil.copytree(STORED_STUDY, tmp_path / "study")
     summary = json.loads(qblue("report", study, "--json").stdout)
     assert summary["do_nothing"] == pytest.approx(-0.414, abs=1e-3)
