@@ -5,11 +5,13 @@ from collections import deque
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .errors import SamplerError
 from .gibbs_kernel import build_tables, run_chains
 from .lanes import LANES
 from .noise import unit_salts
 from .problem import Floats, Problem, as_floats, check_states
 from .sampler import Sampler, Seeds, require_count, row_seeds
+from .schedule import Schedule
 from .threads import share_out
 
 _RANDOM_START = np.empty((0, 0, 0), np.float32)
@@ -33,7 +35,7 @@ def gibbs_sweeps(problem: Problem, start: ArrayLike, sweeps: int, *, seed: Array
     states = as_floats(start)
     check_states(states.shape, problem.biases.shape)
     sweeps, seeds = require_count("sweeps", sweeps, least=0), row_seeds(seed, problem.batch_size)
-    return _run(problem, states.shape[1], states, sweeps, seeds) if sweeps else states.copy()
+    return _run(problem, states.shape[1], states, Schedule(sweeps), seeds) if sweeps else states.copy()
 
 
 class GibbsSampler(Sampler):
@@ -42,12 +44,22 @@ class GibbsSampler(Sampler):
     Args:
         sweeps: Sweeps per chain.
         device: `cpu`, or a torch device such as `cuda`.
+        anneal: The inverse temperature rises evenly to 1 over the sweeps.
+        scale_to: Rescales each machine until its largest field or coupling between spins is this large, as an
+            uncalibrated annealer's auto-scaling does. The reads are then no longer the given machine's.
     """
 
     name = "gibbs"
 
-    def __init__(self, sweeps: int = 20, device: str = "cpu") -> None:
+    def __init__(
+        self, sweeps: int = 20, device: str = "cpu", anneal: bool = False, scale_to: float | None = None
+    ) -> None:
+        if not isinstance(anneal, bool):
+            raise SamplerError(f"anneal is true or false, not {anneal!r:.60}.")
+        if scale_to is not None and not (type(scale_to) in (int, float) and 0 < scale_to <= 1e6):
+            raise SamplerError(f"scale_to is a number above 0 and up to a million, not {scale_to!r:.60}.")
         self.sweeps = require_count("sweeps", sweeps)
+        self.schedule = Schedule(self.sweeps, anneal, scale_to)
         self.device = device
         if device != "cpu":
             from .gibbs_torch import require_device
@@ -55,11 +67,12 @@ class GibbsSampler(Sampler):
             require_device(device)
 
     def _sample(self, problem: Problem, n_reads: int, seeds: Seeds) -> Floats:
+        assert self.schedule
         if self.device == "cpu":
-            return _run(problem, n_reads, _RANDOM_START, self.sweeps, seeds)
+            return _run(problem, n_reads, _RANDOM_START, self.schedule, seeds)
         from .gibbs_torch import sample_on_device
 
-        return sample_on_device(problem, n_reads, self.sweeps, seeds, self.device)
+        return sample_on_device(problem, n_reads, self.schedule, seeds, self.device)
 
 
 def _tables(couplings: Floats) -> Floats:
@@ -72,12 +85,14 @@ def _tables(couplings: Floats) -> Floats:
     return tables
 
 
-def _run(problem: Problem, n_chains: int, start: Floats, sweeps: int, seeds: Seeds) -> Floats:
+def _run(problem: Problem, n_chains: int, start: Floats, schedule: Schedule, seeds: Seeds) -> Floats:
     reads = np.empty((problem.batch_size, n_chains, problem.n_units), np.float32)
     tables, salts = _tables(problem.couplings), unit_salts(problem.n_units + LANES)
+    sweeps, betas = schedule.sweeps, schedule.betas(problem.couplings, problem.biases, np)
+    betas = betas if betas is None else as_floats(betas)
 
     def work(first: int, stop: int) -> None:
-        run_chains(reads, first, stop, tables, problem.biases, problem.n_left, start, sweeps, seeds, salts)
+        run_chains(reads, first, stop, tables, problem.biases, problem.n_left, start, sweeps, seeds, salts, betas)
 
     share_out(work, problem.batch_size * n_chains, sweeps * (problem.couplings.size // 2 + 16 * problem.n_units))
     return reads

@@ -130,10 +130,13 @@ def _draw_side(
     keys: Seeds,
     salts: Words,
     fields: Floats,
+    betas: Floats | None,
+    first_beta: int,
 ) -> None:
     """Draws `target` (words, TILE) given `source`, for one chain per key.
 
-    `biases` is (words, TILE, LANES), flat, and `slots` holds each chain's place on its middle axis.
+    `biases` is (words, TILE, LANES), flat, and `slots` holds each chain's place on its middle axis. `betas`, if
+    there are any, has one row for each such place from the flat index `first_beta` on; that also picks the column.
     """
     last = len(source) - 1
     for word in range(len(target)):
@@ -151,6 +154,8 @@ def _draw_side(
             total = _add_rows(so_far, tables, table + last, source[last, chain])
             if last:
                 total = total + _add_rows(_zeros(), tables, table + last - 1, source[last - 1, chain])
+            if betas is not None:  # numba compiles this away without them
+                total = total * betas.flat[first_beta + slots[chain] * betas.shape[1]]
             target[word, chain] = _fire(total, _random_words(word_salts, keys[chain]))
 
 
@@ -175,6 +180,7 @@ def run_chains(
     sweeps: int,
     seeds: Seeds,
     salts: Words,
+    betas: Floats | None,
 ) -> None:
     """Runs a range of chains, counted through the whole batch.
 
@@ -189,6 +195,7 @@ def run_chains(
         sweeps: At least 1.
         seeds: Shape (batch,).
         salts: From `noise.unit_salts`, at least `LANES` more than either side has units.
+        betas: Inverse temperatures, shape (batch, sweeps); None for 1 throughout.
     """
     _, n_chains, n_units = reads.shape
     n_words = _words(n_left) + _words(n_units - n_left)
@@ -224,10 +231,11 @@ def run_chains(
         for step in range(1, 2 * sweeps + 1):
             for chain in range(size):
                 keys[chain] = _split(chain_keys[chain], np.uint64(step))
+            first_beta = first_row * sweeps + (step - 1) // 2
             if step % 2:
-                _draw_side(right, left, tables, right_biases, slots, keys, salts, fields)
+                _draw_side(right, left, tables, right_biases, slots, keys, salts, fields, betas, first_beta)
             else:
-                _draw_side(left, right, left_tables, tile_biases, slots, keys, salts, fields)
+                _draw_side(left, right, left_tables, tile_biases, slots, keys, salts, fields, betas, first_beta)
 
         for chain in range(size):
             for word in range(n_words):

@@ -15,9 +15,9 @@ from torch import Tensor
 
 from . import noise
 from .errors import SamplerError
-from .gibbs import GibbsSampler
 from .problem import NOT_FINITE, Floats, Problem, check_shapes, check_states
 from .sampler import Sampler, Seeds, require_count, row_seeds
+from .schedule import Schedule
 
 # Noise for many sweeps is made at once, since on a GPU a small operation costs as much as a large one.
 _NOISE_AT_ONCE = 1 << 25
@@ -38,14 +38,13 @@ def sample_tensors(
     Returns:
         float32 reads (batch, n_reads, n_units) on the couplings' device, with no gradient.
     """
-    if isinstance(sampler, GibbsSampler) and not couplings.is_cpu:
-        return _sample(couplings, biases, require_count("reads", n_reads), sampler.sweeps, seed)
+    if sampler.schedule and not couplings.is_cpu:
+        return _sample(couplings, biases, require_count("reads", n_reads), sampler.schedule, seed)
     problem = Problem(couplings.numpy(force=True), biases.numpy(force=True))
     reads = sampler.sample(problem, n_reads, seed=seed.numpy(force=True) if isinstance(seed, Tensor) else seed)
     return torch.from_numpy(reads).to(couplings.device)
 
 
-@torch.no_grad()
 def gibbs_sweeps_torch(
     couplings: Tensor, biases: Tensor, start: Tensor, sweeps: int, seeds: ArrayLike | Tensor
 ) -> Tensor:
@@ -61,19 +60,25 @@ def gibbs_sweeps_torch(
     Returns:
         New float32 states, shaped like `start`.
     """
+    return _advance(couplings, biases, start, Schedule(require_count("sweeps", sweeps, least=0)), seeds)
+
+
+@torch.no_grad()
+def _advance(couplings: Tensor, biases: Tensor, start: Tensor, schedule: Schedule, seeds: ArrayLike | Tensor) -> Tensor:
     check_shapes(tuple(couplings.shape), tuple(biases.shape))
     check_states(tuple(start.shape), tuple(biases.shape))
     if not (couplings.isfinite().all() & biases.isfinite().all()):
         raise SamplerError(NOT_FINITE)
-    if require_count("sweeps", sweeps, least=0) == 0:
+    if schedule.sweeps == 0:
         return start.to(torch.float32, copy=True)
 
     seeds, salts = _seed_tensor(seeds, len(biases), couplings.device), _salts(max(couplings.shape), couplings.device)
+    sweeps, betas = schedule.sweeps, schedule.betas(couplings.float(), biases.float(), torch)
     if _runs_triton(couplings.device):
         from .gibbs_triton import run_chains
 
-        return run_chains(couplings, biases, start, sweeps, seeds, salts)
-    return _run_chains(couplings, biases, start, sweeps, seeds, salts)
+        return run_chains(couplings, biases, start, sweeps, seeds, salts, betas)
+    return _run_chains(couplings, biases, start, sweeps, seeds, salts, betas)
 
 
 @cache
@@ -88,7 +93,9 @@ def _salts(n_units: int, device: torch.device) -> Tensor:
     return torch.tensor(noise.unit_salts(n_units).view(np.int32), device=device)
 
 
-def _run_chains(couplings: Tensor, biases: Tensor, start: Tensor, sweeps: int, seeds: Tensor, salts: Tensor) -> Tensor:
+def _run_chains(
+    couplings: Tensor, biases: Tensor, start: Tensor, sweeps: int, seeds: Tensor, salts: Tensor, betas: Tensor | None
+) -> Tensor:
     sides, device = list(couplings.shape), couplings.device
     weights = _summing_exactly(couplings.float())
     left_biases, right_biases = biases.float()[:, None].split(sides, dim=2)
@@ -100,7 +107,10 @@ def _run_chains(couplings: Tensor, biases: Tensor, start: Tensor, sweeps: int, s
         steps = torch.arange(first_step, 2 * sweeps + 1, 2, device=device)
         for some_steps in steps.split(1 + _NOISE_AT_ONCE // (1 + start.numel())):
             uniform = _uniform(_split(chain_keys, some_steps[:, None, None]), salts[: side_biases.shape[2]])
-            yield from uniform.logit_(eps=2.0**-24).sub_(side_biases)
+            log_odds = uniform.logit_(eps=2.0**-24)
+            if betas is not None:
+                log_odds /= betas.T[(some_steps - 1) // 2, :, None, None]
+            yield from log_odds.sub_(side_biases)
 
     chances = start[..., : sides[0]].float() * noise.CERTAINTY
     left, right = _uniform(_split(chain_keys, 0), salts[: sides[0]]).lt_(chances), start
@@ -118,15 +128,15 @@ def require_device(name: str) -> None:
         raise SamplerError(f"The gibbs sampler cannot use device {name!r:.60}: {cause:.200}") from None
 
 
-def sample_on_device(problem: Problem, n_reads: int, sweeps: int, seeds: Seeds, device: str) -> Floats:
+def sample_on_device(problem: Problem, n_reads: int, schedule: Schedule, seeds: Seeds, device: str) -> Floats:
     """Reads for a numpy caller, drawn on a torch device."""
     couplings, biases = (torch.tensor(weights, device=device) for weights in (problem.couplings, problem.biases))
-    return _sample(couplings, biases, n_reads, sweeps, seeds).numpy(force=True)
+    return _sample(couplings, biases, n_reads, schedule, seeds).numpy(force=True)
 
 
-def _sample(couplings: Tensor, biases: Tensor, n_reads: int, sweeps: int, seeds: ArrayLike | Tensor) -> Tensor:
+def _sample(couplings: Tensor, biases: Tensor, n_reads: int, schedule: Schedule, seeds: ArrayLike | Tensor) -> Tensor:
     start = couplings.new_full((), 0.5).expand(len(biases), n_reads, biases.shape[-1])
-    return gibbs_sweeps_torch(couplings, biases, start, sweeps, seeds)
+    return _advance(couplings, biases, start, schedule, seeds)
 
 
 def _summing_exactly(couplings: Tensor) -> Tensor:

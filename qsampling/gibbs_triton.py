@@ -16,15 +16,20 @@ _WORD_MULTIPLIER, _CERTAINTY = tl.constexpr(noise.WORD_MULTIPLIER), tl.constexpr
 _CHAINS, _MOST_UNITS, _INPUTS = 64, 128, 32  # a tile's chains, the units it draws, and the inputs it adds at a time
 
 
-def run_chains(couplings: Tensor, biases: Tensor, start: Tensor, sweeps: int, seeds: Tensor, salts: Tensor) -> Tensor:
-    """New float32 states shaped like `start` (batch, chains, n_units), from int64 seeds (batch,) and int32 salts."""
+def run_chains(
+    couplings: Tensor, biases: Tensor, start: Tensor, sweeps: int, seeds: Tensor, salts: Tensor, betas: Tensor | None
+) -> Tensor:
+    """New float32 states shaped like `start` (batch, chains, n_units), from int64 seeds (batch,) and int32 salts.
+
+    `betas` holds inverse temperatures (batch, sweeps), unless all are 1.
+    """
     states = torch.empty(start.shape, dtype=torch.bfloat16, device=start.device)
     (n_left, n_right), n_chains = couplings.shape, start.shape[0] * start.shape[1]
     units = min(_MOST_UNITS, triton.next_power_of_2(max(n_left, n_right, 32)))
     grid = triton.cdiv(n_chains, _CHAINS), triton.cdiv(max(n_left, n_right), units)
     weights = _in_three_parts(couplings.float())
     tensors = [each.contiguous() for each in (states, start.float(), weights, weights.mT, biases.float(), seeds, salts)]
-    arguments = *tensors, n_chains, start.shape[1]
+    arguments = *tensors, betas if betas is None else betas.contiguous(), sweeps, n_chains, start.shape[1]
     # Where one tile holds a whole side, it never waits for another, so a single launch takes every step.
     n_steps = 2 * sweeps + 1
     at_once = n_steps if grid[1] == 1 else 1
@@ -57,8 +62,8 @@ def _draw(chances, keys, salts):
 
 
 @triton.jit
-def _chances(inputs, weights, biases, live, unit, n_in: tl.constexpr, n_out: tl.constexpr, INPUTS: tl.constexpr):
-    """Each unit's probability of being 1, given the other side. `inputs` and `biases` point to each chain's own."""
+def _fields(inputs, weights, biases, live, unit, n_in: tl.constexpr, n_out: tl.constexpr, INPUTS: tl.constexpr):
+    """Each unit's log-odds of being 1, given the other side. `inputs` and `biases` point to each chain's own."""
     fields = tl.load(biases + unit, live & (unit < n_out), 0.0)
     for first in range(0, n_in, INPUTS):
         source = first + tl.arange(0, INPUTS)
@@ -66,12 +71,12 @@ def _chances(inputs, weights, biases, live, unit, n_in: tl.constexpr, n_out: tl.
         block, inside = weights + source[:, None] * n_out + unit, (source[:, None] < n_in) & (unit < n_out)
         for part in tl.static_range(3):
             fields = tl.dot(bits, tl.load(block + part * n_in * n_out, inside, 0.0), fields)
-    return tl.sigmoid(fields)
+    return fields
 
 
-@triton.jit(do_not_specialize=["n_chains", "per_row", "first", "stop"])
+@triton.jit(do_not_specialize=["sweeps", "n_chains", "per_row", "first", "stop"])
 def _steps(
-    states, start, weights, back, biases, seeds, salts, n_chains, per_row, first, stop,
+    states, start, weights, back, biases, seeds, salts, betas, sweeps, n_chains, per_row, first, stop,
     n_left: tl.constexpr, n_right: tl.constexpr, CHAINS: tl.constexpr, UNITS: tl.constexpr, INPUTS: tl.constexpr,
 ):  # fmt: skip
     """Step 0 draws the start, odd steps the right side, and even steps the left."""
@@ -85,12 +90,18 @@ def _steps(
     for step in range(first, stop):
         keys = _split(chain_keys, step)
         if step % 2:
-            chances = _chances(left, weights, left_biases + n_left, live, unit, n_left, n_right, INPUTS)
+            fields = _fields(left, weights, left_biases + n_left, live, unit, n_left, n_right, INPUTS)
+            if betas is not None:
+                fields *= tl.load(betas + row[:, None] * sweeps + (step - 1) // 2, live, 1.0)
+            chances = tl.sigmoid(fields)
             tl.store(left + n_left + unit, _draw(chances, keys, own_salts), live & (unit < n_right))
         else:
             if step == 0:
                 chances = tl.load(start + chain[:, None] * (n_left + n_right) + unit, live & (unit < n_left), 0.0)
             else:
-                chances = _chances(left + n_left, back, left_biases, live, unit, n_right, n_left, INPUTS)
+                fields = _fields(left + n_left, back, left_biases, live, unit, n_right, n_left, INPUTS)
+                if betas is not None:
+                    fields *= tl.load(betas + row[:, None] * sweeps + (step - 1) // 2, live, 1.0)
+                chances = tl.sigmoid(fields)
             tl.store(left + unit, _draw(chances, keys, own_salts), live & (unit < n_left))
         tl.debug_barrier()

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .errors import SamplerError
 from .problem import Floats, Problem
+from .schedule import Schedule
 
 Seeds = NDArray[np.uint64]
 
@@ -18,6 +19,7 @@ class Sampler(ABC):
     """Draws reads for a batch of Boltzmann machines. Randomness comes from the caller."""
 
     name: str
+    schedule: Schedule | None = None  # that of a Gibbs sampler, which can then run wherever the weights are
 
     def sample(self, problem: Problem, n_reads: int, *, seed: ArrayLike) -> Floats:
         """Draws `n_reads` states from each machine of the batch.
