@@ -1,37 +1,20 @@
 """Which columns of a table are read, and as what."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from ...common.errors import InputError, suggest
-from .names import KNOWN_NUMBERS, LABEL_NAMES, canonical_name, feature_positions, match_key
-from .units import TIMES, WITNESSES, microseconds_per_unit
-from .values import MISSING, Where, as_categories, as_numbers, as_text, decimal_marks, readings, trim
-
-MAX_COLUMNS = 4096
-
-Kind = Literal["number", "category"]
-Sample = Callable[[int, int], pl.Series]
-"""Given a column's position and a number of rows, that column's first cells."""
-
-_OCTET = r"(25[0-5]|2[0-4]\d|[01]?\d?\d)"
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_IDENTIFIER_VALUE = re.compile(
-    rf"""({_OCTET}\.){{3}}{_OCTET}([-:/_ ].*)?                  # IPv4 address, or a flow id that starts with one
-      | ([0-9a-f]{{0,4}}:){{2,7}}[0-9a-f.]{{0,15}}( [ ][ap]m)?  # IPv6 or MAC address, or a time of day
-      | ([0-9a-f]{{2}}-){{5}}[0-9a-f]{{2}} | [0-9a-f]{{8}}(-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}
-      | (\d{{4}}[-/.]\d\d?[-/.]\d\d? | \d\d?[-/.]\d\d?[-/.]\d{{4}} | \d\d?/\d\d?/\d\d)([t ].*)?
-      | (\w{{3,9}},?[ ])?(\d\d?[- ]{_MONTH}[- ]|{_MONTH}[ ]\d\d?,?[ ])\d\d.*""",
-    re.VERBOSE,
-)
-# Numbers that carry these are refused. Taking them for categories would hide the mistake.
-_ADORNMENT = re.compile(r"^[($€£]|[-)]$| ?[%$€£]$| [^\W\d]{1,5}(/s)?$")
+from ...common.tables.header import check_width
+from ...common.tables.text import Rows
+from ...common.tables.values import as_categories, as_numbers, decimal_marks, readings
+from . import names as known
+from .kinds import Kind, Table, kind_of
+from .names import canonical_name, match_key
+from .settings import Reading
+from .units import REVEAL_TIME_UNIT, TIMES, microseconds_per_unit
 
 
 @dataclass(frozen=True)
@@ -41,44 +24,38 @@ class Selection:
     Attributes:
         kinds: Each feature's kind by its canonical name, in the order of the output.
         positions: Each feature's place in the table.
-        label: The label's place, if labels are wanted.
+        labels: The label's place, if labels are wanted, and then that of the attack's type, if it has its own.
+        identifiers: The place of each of `names.IDENTIFIERS` that the table has, if they are wanted.
         marks: The decimal marks that numbers held as text may use.
         time_factor: What turns the table's CICFlowMeter times into microseconds.
     """
 
     kinds: dict[str, Kind]
     positions: dict[str, int]
-    label: int | None
+    labels: list[int]
+    identifiers: dict[str, int]
     marks: str
     time_factor: float
 
     @property
     def number_positions(self) -> list[int]:
-        return [position for name, position in self.positions.items() if self.kinds[name] == "number"]
+        """Those that are worth parsing as plain numbers. Argus's ports, which UNSW-NB15 has too, may be hexadecimal."""
+        numbers = (name for name, kind in self.kinds.items() if kind == "number" and name not in ("dport", "dsport"))
+        return [self.positions[name] for name in numbers]
 
     @property
     def all_positions(self) -> list[int]:
-        return sorted({*self.positions.values(), *([] if self.label is None else [self.label])})
+        return sorted({*self.positions.values(), *self.labels, *self.identifiers.values()})
 
-
-@dataclass(frozen=True)
-class Cells:
-    """Consecutive rows of a table's wanted columns, by position, not yet typed."""
-
-    selection: Selection
-    columns: Mapping[int, pl.Series]
-    where: Where
-
-    def features(self) -> pl.DataFrame:
-        selection, typed = self.selection, []
-        for name, position in selection.positions.items():
-            if selection.kinds[name] == "category":
-                values = as_categories(self.columns[position], self.where)
+    def features(self, rows: Rows) -> pl.DataFrame:
+        typed = {}
+        for name, position in self.positions.items():
+            if self.kinds[name] == "category":
+                typed[name] = as_categories(rows.columns[position], rows.where)
             else:
-                values = as_numbers(self.columns[position], selection.marks, self.where)
-                if selection.time_factor != 1 and canonical_name(name) in TIMES:
-                    values *= selection.time_factor
-            typed.append(values.alias(name))
+                typed[name] = as_numbers(rows.columns[position], self.marks, rows.where)
+                if self.time_factor != 1 and canonical_name(name) in TIMES:
+                    typed[name] *= self.time_factor
         return pl.DataFrame(typed)
 
 
@@ -87,11 +64,21 @@ class Selector:
 
     Args:
         columns: The features to find. With None, the first table's features, which every other table must match.
-        label_column: The label's name, if it is not a usual one.
+        reading: The user's choice of columns.
+        label_names: The names that the label may have, in the order in which to try them.
         labelled: Whether a label column must be found.
+        identified: Whether identifiers are wanted.
     """
 
-    def __init__(self, columns: Mapping[str, str] | None, label_column: str | None, *, labelled: bool) -> None:
+    def __init__(
+        self,
+        columns: Mapping[str, str] | None,
+        reading: Reading,
+        label_names: Sequence[str] = known.LABEL_NAMES,
+        *,
+        labelled: bool = False,
+        identified: bool = False,
+    ) -> None:
         self._kinds: dict[str, Kind] = {}
         for name, kind in (columns or {}).items():
             if kind not in ("number", "category"):
@@ -99,19 +86,12 @@ class Selector:
             self._kinds[name] = kind
         if columns is not None and not columns:
             raise InputError("`columns` is empty. Pass None to read every feature.")
-        self._infers = columns is None
-        self._label_column = label_column
-        self._labelled = labelled
-        self._first_place = ""
+        self._infers, self._first_place = columns is None, ""
+        self._reading, self._label_names, self._labelled, self._identified = reading, label_names, labelled, identified
 
-    def select(self, header: Sequence[str], place: str, sample: Sample, usual_marks: str = ".") -> Selection:
-        """
-        Args:
-            header: The table's column names as written.
-            place: Where the header is, for messages.
-            sample: The table's first cells.
-            usual_marks: The decimal marks to allow if the first cells do not show which is used.
-        """
+    def select(self, table: Table, fixed: Mapping[str, Kind] | None = None) -> Selection:
+        """`fixed` gives the features of a sensor's log, where those of any other table are inferred."""
+        header, place = table.names, table.place
         check_width(len(header), place)
         by_key: dict[str, list[int]] = {}
         for position, name in enumerate(header):
@@ -127,76 +107,69 @@ class Selector:
                 )
             return first
 
-        candidates = LABEL_NAMES if self._label_column is None else [self._label_column]
-        label = next((position_of(name) for name in candidates if match_key(name) in by_key), None)
+        label = next((position_of(name) for name in self._label_names if match_key(name) in by_key), None)
         if label is None and self._labelled:
-            raise InputError(f"{place}: {self._no_label(header)}")
+            raise InputError(f"{place}: {_no_column(self._reading.label_column, header)}")
         if self._infers:
-            self._infer(header, label, place, sample)
+            self._infer(table, label, fixed)
         if missing := [name for name in self._kinds if match_key(name) not in by_key]:
             needed_by = f"the first table ({self._first_place}) has" if self._infers else "the model needs"
             raise InputError(f"{place}: missing {_listed(missing)}, which {needed_by}.")
-        positions = {name: position_of(name) for name in self._kinds}
-        if self._labelled and label is not None and label in positions.values():
-            raise InputError(f"{place}: {header[label]!r:.60} is a feature, so it cannot be the label.")
+        positions, labels = {name: position_of(name) for name in self._kinds}, []
+        if self._labelled and label is not None:
+            if label in positions.values():
+                raise InputError(f"{place}: {header[label]!r:.60} is a feature, so it cannot be the label.")
+            types = [by_key[key][0] for key in map(match_key, known.TYPE_NAMES) if key in by_key]
+            labels = [label, *(each for each in types if each not in (label, *positions.values()))][:2]
 
-        numbers = (sample(positions[name], 100) for name, kind in self._kinds.items() if kind == "number")
+        numbers = (table.sample(positions[name], 100) for name, kind in self._kinds.items() if kind == "number")
         texts = (cell for cells in numbers if cells.dtype == pl.String for cell in cells.to_list() if cell)
-        marks = decimal_marks(texts, usual=usual_marks)
+        marks = decimal_marks(texts, usual=table.usual_marks)
 
-        def witness(name: str, n_rows: int) -> np.ndarray:
-            cells = sample(by_key[match_key(name)][0], n_rows).to_list()
+        def first_values(name: str, n_rows: int) -> np.ndarray:
+            cells = table.sample(by_key[match_key(name)][0], n_rows).to_list()
             return np.array([min(readings(str(cell), marks), default=np.nan) for cell in cells])
 
-        time_factor = microseconds_per_unit(witness) if all(match_key(name) in by_key for name in WITNESSES) else 1
-        return Selection(self._kinds, positions, label if self._labelled else None, marks, time_factor)
+        shows_unit = all(match_key(name) in by_key for name in REVEAL_TIME_UNIT)
+        identifiers = known.identifier_positions(list(map(canonical_name, header))) if self._identified else {}
+        time_factor = microseconds_per_unit(first_values) if shows_unit else 1
+        return Selection(self._kinds, positions, labels, identifiers, marks, time_factor)
 
-    def _no_label(self, header: Sequence[str]) -> str:
-        if self._label_column is None:
-            return "no label column, such as 'Label' or 'class'. If it has another name, give it with --label-column."
-        return f"no column {self._label_column!r}. {suggest(self._label_column, (repr(n)[1:-1][:60] for n in header))}"
-
-    def _infer(self, header: Sequence[str], label: int | None, place: str, sample: Sample) -> None:
+    def _infer(self, table: Table, label: int | None, fixed: Mapping[str, Kind] | None) -> None:
+        header, place, reading = table.names, table.place, self._reading
         names = ["label" if position == label else canonical_name(name) for position, name in enumerate(header)]
-        known = set(map(match_key, self._kinds))
+        keys = list(map(match_key, header))
+        ignored, kept = (set(map(match_key, each)) for each in (reading.ignore_column, reading.keep_column))
+        for name in (*reading.ignore_column, *reading.keep_column):
+            if not self._kinds and match_key(name) not in keys:
+                raise InputError(f"{place}: {_no_column(name, header)}")
+            if match_key(name) in ignored & kept:
+                raise InputError(f"The column {name!r:.60} cannot be both ignored and kept.")
+        usual = set(
+            known.feature_positions(names) if fixed is None else (i for i, n in enumerate(header) if n in fixed)
+        )
+        taken = ignored | set(map(match_key, self._kinds))
         new: dict[str, Kind] = {}
-        for position in feature_positions(names):
-            name = names[position]
-            if match_key(name) not in known and (
-                kind := "number" if name in KNOWN_NUMBERS else _kind(sample, position, place)
-            ):
-                new[name] = kind
+        for position, (name, key) in enumerate(zip(names, keys, strict=True)):
+            if key not in taken and (position in usual or key in kept):
+                kind = (fixed or {}).get(header[position]) or ("number" if name in known.KNOWN_NUMBERS else None)
+                if kind := kind or kind_of(table, position) or ("category" if key in kept else None):
+                    new[canonical_name(header[position])] = kind
         if not self._kinds:
             if not new:
-                raise InputError(f"{place}: no features: every column is a label or an identifier.")
+                raise InputError(f"{place}: no features: every column is a label or an identifier, or is ignored.")
             self._kinds, self._first_place = new, place
         elif new:
             raise InputError(f"{self._first_place}: missing {_listed(list(new))}, which another table ({place}) has.")
 
 
-def check_width(n_columns: int, place: str) -> None:
-    if n_columns > MAX_COLUMNS:
-        raise InputError(f"{place}: {n_columns:,} columns is past the limit of {MAX_COLUMNS:,}.")
-
-
-def _kind(sample: Sample, position: int, place: str) -> Kind | None:
-    """What most of the cells are, so that one slip is reported and does not turn numbers into categories.
-
-    None stands for addresses, times and ids, which are identifiers whatever their column is called.
-    """
-    if (dtype := sample(position, 1).dtype) in (pl.Date, pl.Datetime, pl.Time):
-        return None
-    if dtype.is_numeric():
-        return "number"
-
-    def given_in(n_rows: int) -> list[str]:
-        cells = dict.fromkeys(as_text(sample(position, n_rows), lambda row: place).to_list())
-        return list(islice((text for cell in cells if (text := trim(cell or "").casefold()) not in MISSING), 100))
-
-    given = given_in(100) or given_in(100_000)
-    if 2 * sum(bool(_IDENTIFIER_VALUE.fullmatch(text)) for text in given) > len(given):
-        return None
-    return "number" if 2 * sum(bool(readings(_ADORNMENT.sub("", text))) for text in given) >= len(given) else "category"
+def _no_column(name: str | None, header: Sequence[str]) -> str:
+    if name is None:
+        return (
+            "no label column, such as 'Label' or 'class'. If it has another name, give it with --label-column. "
+            "If every flow is benign, say --assume-benign."
+        )
+    return f"no column {name!r}. {suggest(name, (repr(each)[1:-1][:60] for each in header))}"
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """Tables that already have types: data frames in memory, and Parquet files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,11 @@ import numpy as np
 import polars as pl
 
 from ...common.errors import InputError
-from .columns import Cells, Selection, Selector, check_width
-from .names import kdd_header
+from ...common.tables.header import check_width
+from ...common.tables.text import Rows
+from .columns import Selection, Selector
+from .names import missing_header
+from .settings import Reading
 from .sources import check_expansion
 
 CELLS_PER_BATCH = 2**20
@@ -18,12 +21,26 @@ _BATCHES_PER_READ = 24
 _SAMPLE_ROWS = 10_000
 
 
-def canonical_frame(frame: Any, columns: Mapping[str, str] | None = None) -> pl.DataFrame:
+class _Head:
+    """The first rows of a typed table, as a `Table`."""
+
+    usual_marks = "."
+
+    def __init__(self, header: list[str], series: list[pl.Series], place: str, given_names: Sequence[str]) -> None:
+        self.names = missing_header([cells[0] for cells in series if len(cells)], header, given_names) or header
+        self.place, self._series = place, series
+
+    def sample(self, position: int, n_rows: int) -> pl.Series:
+        return self._series[position].head(n_rows)
+
+
+def canonical_frame(frame: Any, columns: Mapping[str, str] | None = None, **options: Any) -> pl.DataFrame:
     """The features of a pandas or polars data frame, named and typed as `read_flows` gives them.
 
     Args:
         frame: Shape (rows, columns). Identifiers and labels in it are left out.
         columns: The features to take, each `"number"` or `"category"`. With None, all, and their kinds are inferred.
+        options: `ignore_column`, `keep_column` and `column_names`, as in `Reading`.
 
     Raises:
         InputError: A column is missing, or a number is not one.
@@ -34,8 +51,9 @@ def canonical_frame(frame: Any, columns: Mapping[str, str] | None = None) -> pl.
         series = frame.get_columns()
     else:
         series = [to_series(str(name), cells) for name, cells in frame.items()]
-    selection = _select(Selector(columns, None, labelled=False), header, series, "data frame")
-    return Cells(selection, dict(enumerate(series)), lambda row: f"data frame, row {row + 1}").features()
+    reading = Reading.read(**options)
+    selection = Selector(columns, reading).select(_Head(header, series, "data frame", reading.column_names))
+    return selection.features(Rows(dict(enumerate(series)), 1 + np.arange(len(frame)), "data frame, row"))
 
 
 def to_series(name: str, cells: Any) -> pl.Series:
@@ -59,7 +77,9 @@ def _text(cell: object) -> str:
     return str(cell)  # None, NaN and pandas' NA all print as spellings of "missing"
 
 
-def parquet_cells(path: Path, name: str, selector: Selector) -> Iterator[tuple[Cells, float]]:
+def parquet_rows(
+    path: Path, name: str, selector: Selector, given_names: Sequence[str]
+) -> Iterator[tuple[Selection, Rows, float]]:
     """Streams a Parquet file. With each batch comes the share of the file that has been read."""
     try:
         table = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
@@ -70,12 +90,12 @@ def parquet_cells(path: Path, name: str, selector: Selector) -> Iterator[tuple[C
         if not n_rows:
             return
         head = table.head(min(_SAMPLE_ROWS, CELLS_PER_BATCH // len(header))).collect()
-        selection = _select(selector, header, head.get_columns(), name)
+        selection = selector.select(_Head(header, head.get_columns(), name, given_names))
         positions = selection.all_positions
         for start, batch in _batches(table.select(pl.nth(positions)), n_rows, CELLS_PER_BATCH // len(positions)):
             columns = dict(zip(positions, batch.get_columns(), strict=True))
-            cells = Cells(selection, columns, lambda row, start=start: f"{name}, row {start + row + 1}")
-            yield cells, (start + batch.height) / n_rows
+            rows = Rows(columns, start + 1 + np.arange(batch.height), f"{name}, row")
+            yield selection, rows, (start + batch.height) / n_rows
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"{name}: damaged Parquet file ({str(error).partition(chr(10))[0]!r:.200}).") from error
 
@@ -85,9 +105,3 @@ def _batches(table: pl.LazyFrame, n_rows: int, batch_rows: int) -> Iterator[tupl
     for start in range(0, n_rows, _BATCHES_PER_READ * batch_rows):
         window = table.slice(start, _BATCHES_PER_READ * batch_rows).collect()
         yield from zip(count(start, batch_rows), window.iter_slices(batch_rows))
-
-
-def _select(selector: Selector, header: list[str], series: list[pl.Series], place: str) -> Selection:
-    first_row = [cells[0] for cells in series if len(cells)]
-    names = kdd_header(first_row, header) or header
-    return selector.select(names, place, lambda position, n_rows: series[position].head(n_rows))

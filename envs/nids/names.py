@@ -34,6 +34,20 @@ LABEL_NAMES = """
     label labels class attack is_attack attack_type attack_cat attack_category attack_class attack_name xattack
     outcome target
 """.split()  # noqa: SIM905
+# Where the label says only attack or benign, the first of these that a table has gives the attack's type.
+TYPE_NAMES = """
+    attack_cat attack_type attack_category attack_name attack_class detailed_label attack type category
+""".split()  # noqa: SIM905
+
+# What tells an analyst which flow a verdict is about.
+IDENTIFIERS = {
+    "id": r"uid|flow_id|id|community_id|pk_seq_id",
+    "time": r"ts|flow_start|time_?stamp|s_?time|start_time|time|datetime|flow_start_(.*seconds|ts)",
+    "src_ip": r"(ipv[46]_)?(s|src|source)_?(ip|addr|address)|sa|id_orig_h",
+    "src_port": r"(l4_)?(s|src|source)_?port|sp|id_orig_p",
+    "dst_ip": r"(ipv[46]_)?(d|dst|dest|destination)_?(ip|addr|address)|da|id_resp_h",
+    "dst_port": r"(l4_)?(d|ds|dst)_?port|dp|id_resp_p",
+}
 
 # CICFlowMeter's versions abbreviate these words differently, and put a name's words in different orders.
 _ABBREVIATIONS = {
@@ -51,11 +65,13 @@ _NOT_A_FEATURE = re.compile(
       | ts | te | time | time_stamp | (s|l|start|end|first|last)_?(time|seen) | (.+_)?(first|last)_seen(_ms)?
       | (flow_)?(start|end)(_.*seconds|_ts)?
       | difficulty.* | level | last_flag | success_pred                                   # NSL-KDD's 43rd column
-      | (.+_)?(labels?|attack)(_.+)? | (.+_)?class | (sub_?|attempted_)?category | type | anomaly | (is_)?malicious
+      | simillar_?http                                                                    # CIC-DDoS2019's URL
+      | .*labels?(_.+)? | (.+_)?attack(_.+)? | (.+_)?class | (sub_?|attempted_)?category | type | anomaly
+      | (is_)?malicious
     """,
     re.VERBOSE,
 )
-_POSITIONAL = re.compile(r"(column_|col_?|x|v|f|unnamed_)?\d*")
+_POSITIONAL = re.compile(r"((column|col|field|feature|attr|att|var|unnamed|[cfvx])_?)?\d*")
 
 
 def _snake_case(name: str) -> str:
@@ -73,6 +89,7 @@ _KNOWN = {name.replace("_", ""): name for name in (*KDD_FEATURES, *_CIC_BY_WORDS
 CIC_NUMBERS = frozenset(_CIC_BY_WORDS.values()) - {"protocol"}
 KNOWN_NUMBERS = CIC_NUMBERS | set(KDD_FEATURES[4:])
 """Columns that hold numbers in every table. Others, such as `protocol`, are judged by their values."""
+_MEASURED = KNOWN_NUMBERS | {*KDD_FEATURES, "protocol", "proto", "state", "conn_state", "history"}
 
 
 @lru_cache(maxsize=1024)
@@ -87,6 +104,17 @@ def match_key(name: str) -> str:
     return canonical_name(name).replace("_", "")
 
 
+def is_measured(name: str) -> bool:
+    """Whether sensors are known to write a column of this canonical name, so that it cannot be a label."""
+    return name in _MEASURED or bool(re.fullmatch(IDENTIFIERS["dst_port"], name))
+
+
+def identifier_positions(names: Sequence[str]) -> dict[str, int]:
+    """Where these canonical names have each of `IDENTIFIERS`."""
+    backwards = list(enumerate(names))[::-1]  # so that the first of a kind stays
+    return {kind: i for kind, pattern in IDENTIFIERS.items() for i, name in backwards if re.fullmatch(pattern, name)}
+
+
 def feature_positions(names: Sequence[str]) -> list[int]:
     """Which of these canonical names are neither identifiers nor labels."""
     is_kdd = set(KDD_FEATURES) <= set(names)
@@ -99,13 +127,15 @@ def feature_positions(names: Sequence[str]) -> list[int]:
     ]
 
 
-def kdd_header(first_row: Sequence[object], header: Sequence[str] = ()) -> list[str] | None:
-    """NSL-KDD's column names, if the row is one of its records and the header is absent or only numbers the columns."""
-    cells = [str(cell).strip().casefold() for cell in first_row]
-    while len(cells) > len(KDD_FEATURES) and not cells[-1]:
-        cells.pop()
+def missing_header(first_row: Sequence[object], header: Sequence[str], given: Sequence[str] = ()) -> list[str] | None:
+    """Names for a table whose header is absent or only numbers the columns: those `given`, or NSL-KDD's if they fit."""
     if not all(_POSITIONAL.fullmatch(_snake_case(name)) for name in header):
         return None
+    cells = [str(cell).strip().casefold() for cell in first_row]
+    if given and len(cells) >= len(given) and not any(cells[len(given) :]):
+        return list(given)
+    while len(cells) > len(KDD_FEATURES) and not cells[-1]:
+        cells.pop()
     for index_columns in ([], [""]):
         width = len(cells) - len(index_columns)
         if 41 <= width <= 43 and cells[len(index_columns) + 1] in ("tcp", "udp", "icmp"):

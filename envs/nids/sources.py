@@ -17,8 +17,13 @@ MAX_EXPANSION = 250
 EXPANSION_ALLOWANCE = 8 * 2**20  # up to this size, any ratio is harmless
 MAX_ZIP_MEMBERS = 10_000
 
-# The last three cannot be read. They are listed so that a folder's flows are refused, not passed over.
-_FLOW_FILE = re.compile(r"(?i).*\.(csv|tsv|txt|data|arff|parquet|pq|gz|zip|bz2|xz|zst)")
+# bz2, xz and zst cannot be read. They are listed so that a folder's flows are refused, not passed over.
+# Of the many logs that Zeek and Suricata leave in a folder, only one each holds flows.
+_FLOW_FILE = re.compile(
+    r"""(?!.*\.log\.gz$).*\.(csv|tsv|txt|data|arff|parquet|pq|binetflow|gz|zip|bz2|xz|zst)
+      | (.*[/_.])?(conn([._].*)?\.(log|json)(\.labell?ed)? | eve([-._].*)?\.json)(\.gz)?""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _CLUTTER = re.compile(r"(?i)\..*|__macosx|(readme|licen[cs]e)(\..*)?")
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -50,11 +55,13 @@ def list_files(paths: Paths) -> list[Path]:
     """The files named, with each folder replaced by the flow files in and below it, in order of name."""
     files = []
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        with reading(str(path)):
+        with naming_failures(str(path)):
             if path.is_dir():
                 found = list(_walk(path, set()))
                 if not found:
-                    raise InputError(f"{path}: the folder holds no CSV, text, ARFF, Parquet, gzip or zip file.")
+                    raise InputError(
+                        f"{path}: the folder holds no CSV, text, ARFF, Parquet, gzip or zip file, nor a sensor's log."
+                    )
                 files += found
             else:
                 files.append(path)
@@ -128,7 +135,7 @@ def check_expansion(expanded: int, stored: int, name: str) -> None:
 
 
 @contextmanager
-def reading(name: str) -> Iterator[None]:
+def naming_failures(name: str) -> Iterator[None]:
     """Reports a failure to read or unpack as an `InputError` that names the file."""
     try:
         yield

@@ -13,9 +13,9 @@ from ...agents.detector.settings import SamplingSettings
 from ...agents.detector.training import Progress, Source, training_record
 from ...common.errors import InputError
 from ...common.storage import refuse_to_replace
+from ...common.tables.values import fold
 from ...envs.nids import read_flows
 from ...envs.nids.sources import Paths
-from ...envs.nids.values import fold
 from .metrics import Outcome
 from .scoring import scorer
 from .training import training_batches

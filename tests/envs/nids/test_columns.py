@@ -37,7 +37,7 @@ def test_known_features_keep_distinct_names_and_are_all_read(tmp_path):
     "name",
     ["", "Unnamed: 0", "id", "index", "__index_level_0__", "Flow ID", "SessionID", "Src IP", " Source Port", "sport",
      "L4_SRC_PORT", "IPV4_DST_ADDR", "id.orig_p", "Timestamp", "Stime", "difficulty_level", "Attempted Category",
-     "attack_cat", "binary_label"],
+     "attack_cat", "binary_label", "detailedlabel", "SimillarHTTP"],
 )  # fmt: skip
 def test_identifiers_and_second_labels_are_not_features(tmp_path, name):
     path = save(tmp_path, text([[name, "Dst Port", "Label"], ["5", "80", "0"]]))
@@ -89,11 +89,13 @@ def test_two_columns_of_one_name_are_refused_except_in_cic_ids2017(tmp_path):
 
 
 @pytest.mark.parametrize("times", ["500000,250000", "0.5,0.25"])
-def test_times_are_microseconds_whichever_unit_the_meter_wrote(tmp_path, times):
-    path = save(tmp_path, "flow_duration,fwd_iat_mean,fwd_pkts_s,tot_fwd_pkts\n" + "0,0,0,1\n" * 200 + f"{times},6,3\n")
-    assert read(path, labelled=False).row(-1) == (500_000, 250_000, 6, 3)
+@pytest.mark.parametrize("count", [3, 2])  # some meters count packets one way, and work out rates another
+def test_times_are_microseconds_whichever_unit_the_meter_wrote(tmp_path, times, count):
+    header = "flow_duration,fwd_iat_mean,fwd_pkts_s,tot_fwd_pkts\n"
+    path = save(tmp_path, header + "0,0,0,1\n" * 200 + f"{times},6,{count}\n")
+    assert read(path, labelled=False).row(-1) == (500_000, 250_000, 6, count)
     assert read(path, columns={"fwd_iat_mean": "number"}, labelled=False).row(-1) == (250_000,)
-    assert canonical_frame(pd.read_csv(path)).row(-1) == (500_000, 250_000, 6, 3)
+    assert canonical_frame(pd.read_csv(path)).row(-1) == (500_000, 250_000, 6, count)
 
 
 @pytest.mark.parametrize("load", [pd.read_csv, pl.read_csv, lambda path: pd.read_csv(path, dtype=object)])
@@ -122,3 +124,13 @@ def test_pandas_types():
 def test_nsl_kdd_in_a_frame_with_numbered_columns(tmp_path):
     frame = pd.read_csv(save(tmp_path, text(KDD_ROWS)), header=None)
     assert canonical_frame(frame).columns == canonical_frame(frame.drop(columns=41)).columns == KDD_FEATURES
+
+
+def test_columns_can_be_ignored_and_kept(tmp_path):
+    path = save(tmp_path, CLEAN)
+    flows = read(path, labelled=False, ignore_column=["RATE", "bytes"], keep_column="src_ip")
+    assert flows.row(0, named=True) == {"src_ip": "192.0.2.1", "service": "http"}
+    with pytest.raises(InputError, match=r"no column 'rat'\. Did you mean 'Rate'"):
+        read(path, ignore_column="rat")
+    with pytest.raises(InputError, match="cannot be the label"):
+        read(path, keep_column="label")

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from qblue.common.errors import InputError
-from qblue.envs.nids import text as text_module
+from qblue.common.tables.text import TextTable
 
 from .tables import KDD_ROWS, read, save, text
 from .test_sources import PACKINGS
@@ -46,7 +46,7 @@ def folder(tmp_path_factory):
 def test_damaged_text_gives_a_clear_error_or_the_same_rows_by_both_parsers(folder, content, options):
     path = save(folder, content)
     quick = outcome(path, **options)
-    with mock.patch.object(text_module._Table, "parse_quickly", return_value=None):
+    with mock.patch.object(TextTable, "parse_quickly", return_value=None):
         careful = outcome(path, **options)
     if careful is None:
         assert quick is None

@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from qblue.common.errors import InputError
-from qblue.envs.nids import is_attack
+from qblue.envs.nids import Reading, Skipped, is_attack
 
 from .tables import read, save
 
@@ -56,7 +56,8 @@ def test_attacks_alone_are_legitimate(labels, benign):
         ([1, -1], None, "line 3: the label '-1' is a number other than 0 and 1"),
         ([0, 1, 2], None, "line 4: the label '2' is a number other than 0 and 1"),
         (["fine", "bad"], "good", "line 2: unrecognised label 'fine', and no row is labelled 'good'"),
-        (["Benign"], "normal", "line 2: unrecognised label 'Benign'"),
+        (["Benign"], "normal", "line 2: the label 'Benign' may be benign"),
+        (["Normal A", "Normal B", "Bot"], "Normal A", "line 3: the label 'Normal B' may be benign"),
         (["Benign", ""], None, "line 3: the row has no label"),
         (["none", ""], "none", "line 3: the row has no label"),
         (["No Label"], None, "line 2: the row has no label"),
@@ -86,3 +87,35 @@ def test_the_label_column_can_be_named(tmp_path):
         read(path)
     with pytest.raises(InputError, match="Did you mean 'Verdict'"):
         read(path, label_column="verdikt")
+
+
+CTU = labelled("From-Botnet-V1", "From-Normal-A", "From-Normal-B", "Background-TCP", "Unknown", "Suspect [1]", "")
+
+
+@pytest.mark.parametrize("benign", [["From-Normal-A", "from-normal-b"], "*-Normal-*"])
+def test_several_labels_are_benign_and_undecided_ones_are_counted_out(tmp_path, benign):
+    skipped = Skipped()
+    flows = read(save(tmp_path, CTU), benign_label=benign, ignore_label=["suspect [1]", ""], skipped=skipped)
+    assert flows["label", "is_attack"].rows() == [("From-Botnet-V1", 1), ("From-Normal-A", 0), ("From-Normal-B", 0)]
+    assert skipped.ignored_labels == {"Background-TCP": 1, "Unknown": 1, "Suspect [1]": 1, "": 1}
+
+
+def test_undecided_labels_are_never_attacks_unless_they_say_so():
+    assert is_attack(["Background", "unknown attack"], "background").tolist() == [False, True]
+    with pytest.raises(InputError, match="'Unknown' is not an attack"):
+        is_attack(["benign", "Unknown"])
+
+
+def test_remembered_labels_join_the_usual_ones_and_yield_to_given_ones(tmp_path):
+    remembered = Reading(label_column="verdict", benign_label="fine", ignore_label="odd")
+    path = save(tmp_path, labelled("fine", "BENIGN", "odd", "bad"))
+    assert read(path, remembered=remembered)["is_attack"].to_list() == [False, False, True]
+    assert read(path, remembered=remembered, benign_label=["odd", "benign"])["is_attack"].to_list() == [1, 0, 0, 1]
+    path = save(tmp_path, labelled(1, 0))
+    assert read(path, remembered=Reading(benign_label=1))["is_attack"].to_list() == [False, True]
+
+
+def test_a_bare_label_takes_its_type_from_another_column(tmp_path):
+    path = save(tmp_path, "size,attack_cat,label\n1, Fuzzers ,1\n1,,0\n1,Normal,0\n1,FUZZERS,1\n1,,1\n1,Normal,1\n")
+    expected = [("Fuzzers", 1), ("0", 0), ("0", 0), ("Fuzzers", 1), ("1", 1), ("1", 1)]
+    assert read(path)["label", "is_attack"].rows() == expected

@@ -10,7 +10,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from qblue.common.errors import InputError
-from qblue.envs.nids import blocks, frames, read_flows
+from qblue.common.tables import blocks
+from qblue.envs.nids import frames, read_flows
 
 from .tables import CLEAN, EXPECTED, HEADER, ROWS, read, save, text
 

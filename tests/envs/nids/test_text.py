@@ -1,8 +1,9 @@
 import pytest
 from polars.testing import assert_frame_equal
 from qblue.common.errors import InputError
-from qblue.envs.nids import blocks, read_flows
-from qblue.envs.nids import text as text_module
+from qblue.common.tables import blocks
+from qblue.common.tables.text import TextTable
+from qblue.envs.nids import Skipped, read_flows
 
 from .tables import CLEAN, EXPECTED, HEADER, KDD_ROWS, ROWS, read, save, text
 
@@ -39,6 +40,8 @@ FORMS = {
     "sep line": "sep=;\n" + SEMICOLONS,
     "empty rows": text([HEADER, [], ROWS[0], [""] * 5, ROWS[1], ["  "], *ROWS[2:], [], []]),
     "one row of empty cells": text([HEADER, ROWS[0], [""] * 5, *ROWS[1:]]),
+    "ruler": text([HEADER, ["-", "---", "-", "-", ""], *ROWS]),
+    "hexadecimal": CLEAN.replace("1234567", "0x12D687"),
     "repeated header": text([HEADER, *ROWS[:2], ["\ufeffSRC IP", *map(str.upper, HEADER[1:])], *ROWS[2:]]),
     "letter case": CLEAN.replace("Bytes", "BYTES").replace("dns", "DNS").replace("y,Benign", "y,BENIGN"),
     "full-width letters": CLEAN.replace("y,Benign", "y,\uff22enign"),
@@ -57,7 +60,7 @@ def test_every_form_reads_as_the_clean_file(tmp_path, form):
 
 @pytest.mark.parametrize("form", ["clean", "crlf", "cr cr lf", "tabs", "all quoted", "trailing separators", "title"])
 def test_plain_blocks_never_take_the_slow_path(tmp_path, monkeypatch, form):
-    monkeypatch.delattr(text_module._Table, "parse_carefully")
+    monkeypatch.delattr(TextTable, "parse_carefully")
     assert read(save(tmp_path, FORMS[form])).height == 4
 
 
@@ -93,7 +96,9 @@ def test_a_block_does_not_end_inside_quotes(tmp_path, monkeypatch):
         ("a;b;Label\n7;1.234;Benign\n", "line 2: '1.234' in 'b' could be 1.234 or 1234"),
         ('a,b,Label\n7,"1,234",Benign\n', "line 2: '1,234' in 'b' could be 1.234 or 1234"),
         ("a,b,Label\n7,5 ms,Benign\n7,(6),Benign\n", "line 2: '5 ms' in 'b' is not a number"),
-        (text(ROWS), "line 1: expected column names"),
+        (text(ROWS), "line 1: expected column names.*--column-names"),
+        (text([*ROWS * 5, HEADER, *ROWS]), "line 21: these look like column names"),
+        (text([*ROWS * 20, HEADER, *ROWS]), "line 81: these look like column names"),
         (text([KDD_ROWS[0][30:], *KDD_ROWS]), "line 1: 13 values where the table has 43"),
         (CLEAN.encode("utf-16"), "line 1: not UTF-8 text"),
         ("@relation flows\n@attribute a real\n1\n", "line 1: the ARFF header needs"),
@@ -121,6 +126,7 @@ def test_a_torn_line_is_refused_even_where_the_wanted_columns_are_whole(tmp_path
         [[str(i), *row] for i, row in enumerate(KDD_ROWS)],
         [list(map(str, range(43))), KDD_ROWS[0], list(map(str, range(43))), KDD_ROWS[1]],
         [["", *map(str, range(43))], *([str(i), *row] for i, row in enumerate(KDD_ROWS))],
+        [[f"Column{i + 1}" for i in range(43)], *KDD_ROWS],
         [["NSL-KDD", " test set"], *KDD_ROWS],
     ],
 )
@@ -138,3 +144,20 @@ def test_nsl_kdd_without_labels_can_be_scored(tmp_path):
     path = save(tmp_path, text(row[:41] for row in KDD_ROWS))
     (batch,) = read_flows(path, labelled=False)
     assert (batch.features.shape, batch.attack, batch.labels, batch.source) == ((2, 41), None, None, str(path))
+
+
+@pytest.mark.parametrize("content", [text(ROWS), text([["V1", "V2", "V3", "V4", "V5"], *ROWS]), CLEAN])
+def test_names_are_taken_for_files_that_have_none(tmp_path, content):
+    assert_frame_equal(read(save(tmp_path, content), column_names=", ".join(HEADER)), EXPECTED)
+    with pytest.raises(InputError, match="The 4 --column-names do not fit"):
+        read(save(tmp_path, text(ROWS)), column_names=HEADER[1:])
+
+
+@pytest.mark.parametrize("at", [0, 2, 4])
+@pytest.mark.parametrize("torn", ["192.0.2.9,http,1", "1,a,1,2,Benign,3", '192.0.2.9,"ht'])
+def test_torn_lines_can_be_skipped_and_counted(tmp_path, torn, at):
+    path, skipped = save(tmp_path, text([HEADER, *ROWS[:at], [torn], [torn], *ROWS[at:]])), Skipped()
+    assert_frame_equal(read(path, skip_torn=True, skipped=skipped), EXPECTED)
+    assert skipped.torn_lines == 2
+    with pytest.raises(InputError, match=f"line {at + 2}.*--skip-torn"):
+        read(path)

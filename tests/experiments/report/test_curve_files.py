@@ -39,13 +39,15 @@ def test_a_file_saved_another_way_reads_the_same(read, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "no learning curve"),
+        ("", "the file is empty"),
+        ("1,2\n3,4\n", "no learning curve"),
+        ("step,loss\n1,2\n", "no learning curve"),
         ("Episode,Step,Reward\n1,1,0\n1,2,0\n", "line 3: expected episode 2, not 1"),
         (PRIMAITE.replace("3,", "4,"), "line 4: expected episode 3, not 4"),
         (PRIMAITE.replace("-0.25", "nan"), "line 3: average reward must be a finite number"),
-        (PRIMAITE.replace("-0.25", "-0,25"), "line 3: expected 2 values, not 3"),
-        ("#{}\nr,l,t\n1,5,0.1\n1", "line 4: expected 3 values, not 1"),
-        ('episode,reward\n1,"1,250"\n2,980\n', "'1,250' is ambiguous"),
+        (PRIMAITE.replace("-0.25", "-0,25"), "line 3: 3 values where the table has 2"),
+        ("#{}\nr,l,t\n1,5,0.1\n1", "line 4: 1 value where the table has 3"),
+        ('episode,reward\n1,"1,250"\n2,980\n', "'1,250' in 'reward' could be 1.25 or 1250"),
         ("episode,reward,reward\n1,0,1\n", "more than one column"),
         (PRIMAITE.encode("utf-16"), "UTF-8"),
     ],
@@ -53,6 +55,12 @@ def test_a_file_saved_another_way_reads_the_same(read, text):
 def test_what_could_be_misread_is_refused(read, text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+def test_a_monitor_title_as_wide_as_the_table_is_not_its_header(read):
+    curve = read('#{"t_start": 1.5, "env_id": "a", "note": "b"}\nr,l,t\n7,5,0.1\n')
+    assert (curve.returns.tolist(), curve.started) == ([7], 1.5)
+    assert read("episode,reward\n").returns.tolist() == []
 
 
 def test_the_size_limit(read, monkeypatch):

@@ -3,14 +3,18 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from ...common.errors import InputError
+from ..errors import InputError
 from .blocks import Block
-from .columns import check_width
-from .names import kdd_header
 from .values import MISSING, readings
+
+MAX_COLUMNS = 4096
+
+Namer = Callable[[Sequence[str], Sequence[str]], list[str] | None]
+"""Given a record and the header above it, which may be empty, the names to use in that header's place, if any."""
 
 _Rows = list[tuple[int, list[str]]]  # each with its line number
 
@@ -34,13 +38,17 @@ class Header:
     first_data_line: int
     written: list[str]
     separator: str = ","
-    quote: str = '"'
+    quote: str | None = '"'
     comment: str | None = None
 
 
-def find_header(block: Block, name: str) -> Header:
-    """Reads an ARFF header, a row of names under any title lines, or the first record of headerless NSL-KDD."""
-    numbered = enumerate(block.lines(), block.first_line)
+class NoHeader(InputError):
+    """Callers know best what to advise."""
+
+
+def find_header(block: Block, name: str, namer: Namer = lambda record, header: None) -> Header:
+    """Reads an ARFF header, a row of names under any title lines, or else a first record that `namer` knows."""
+    numbered = zip(block.numbers.tolist(), block.lines(), strict=True)
     filled = ((number, line) for number, line in numbered if line.strip(f"{_SEPARATORS} \r\n"))
     lines = list(islice(filled, _SEARCHED_LINES))
     if not lines:
@@ -50,17 +58,22 @@ def find_header(block: Block, name: str) -> Header:
         return _arff_header(block, lines[0][0], name)
     used = [separator for separator in _SEPARATORS if any(separator in line for _, line in lines)]
     splits = {separator: _split(lines, separator, name) for separator in used}
-    if headers := [header for separator, rows in splits.items() if (header := _delimited_header(rows, separator))]:
+    if headers := list(filter(None, (_delimited_header(rows, each, namer) for each, rows in splits.items()))):
         return max(headers, key=lambda header: (_n_alike(splits[header.separator]), _n_filled(header.names)))
-    raise InputError(
-        f"{name}, line {lines[0][0]}: expected column names, separated by commas, semicolons, tabs or bars. "
-        "Only NSL-KDD, with 41 to 43 columns, can be read without a header."
-    )
+    for number, line in chain(lines, filled):  # sorting or shuffling a file's lines moves its header down
+        if not re.search(r"(?<!\w)\d", line) and any(line.count(each) == lines[0][1].count(each) > 0 for each in used):
+            raise InputError(f"{name}, line {number}: these look like column names. Move them above the first row.")
+    raise NoHeader(f"{name}, line {lines[0][0]}: expected column names, separated by commas, semicolons, tabs or bars.")
+
+
+def check_width(n_columns: int, place: str) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise InputError(f"{place}: {n_columns:,} columns is past the limit of {MAX_COLUMNS:,}.")
 
 
 def _arff_header(block: Block, first_line: int, name: str) -> Header:
     names = []
-    for number, line in enumerate(block.lines(), block.first_line):
+    for number, line in zip(block.numbers.tolist(), block.lines(), strict=True):
         if attribute := _ATTRIBUTE.match(line):
             names.append("".join(attribute.groups("")))
             check_width(len(names), f"{name}, line {number}")
@@ -82,7 +95,7 @@ def _n_alike(rows: _Rows) -> int:
     return max(Counter(len(row) for _, row in rows if len(row) > 1).values())
 
 
-def _delimited_header(rows: _Rows, separator: str) -> Header | None:
+def _delimited_header(rows: _Rows, separator: str, namer: Namer) -> Header | None:
     # A title fills few cells, even where a spreadsheet has padded it to the table's width.
     counts = [_n_filled(row) for _, row in rows]
     usual = sorted(counts)[len(rows) // 2]
@@ -91,12 +104,13 @@ def _delimited_header(rows: _Rows, separator: str) -> Header | None:
     first_record = full_rows[n_above][1] if n_above < len(full_rows) else []
     if n_above:
         line, written = max(
-            full_rows[:n_above], key=lambda item: (len(item[1]) == len(first_record), _n_filled(item[1]))
+            full_rows[:n_above],
+            key=lambda item: (len(item[1]) == len(first_record), not item[1][0].startswith("#"), _n_filled(item[1])),
         )
-        return Header(kdd_header(first_record, written) or written, line, line + 1, written, separator)
-    if names := next(filter(None, (kdd_header(row) for _, row in full_rows)), None):
+        return Header(namer(first_record, written) or written, line, line + 1, written, separator)
+    if names := next(filter(None, (namer(row, ()) for _, row in full_rows)), None):
         line = next(number for number, row in rows if _is_record(row))  # a torn first record is not a title
-        return Header(names, line, line, [], separator)
+        return Header(names, line, line, names, separator)
     return None
 
 

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
-from ...common.errors import InputError
+from ..errors import InputError
 
 Where = Callable[[int], str]
 """Names the place of a row of a batch, such as `flows.csv, line 7`."""
 
-MISSING = frozenset(("", "?", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"))
+MISSING = frozenset(("", "?", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "(empty)"))
 _WORDS = dict.fromkeys(MISSING, math.nan) | {"true": 1.0, "false": 0.0}
 _WORDS |= {sign + word: float(f"{sign}inf") for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
 _GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}"
@@ -37,6 +37,8 @@ def readings(cell: str, marks: str = ".,") -> set[float]:
     cell = trim(cell).casefold().replace("\N{MINUS SIGN}", "-")
     if cell in _WORDS:
         return {_WORDS[cell]}
+    if re.fullmatch(r"0x[0-9a-f]{1,16}", cell):  # as Argus writes ICMP's ports
+        return {float(int(cell, 16))}
     if _SCIENTIFIC.fullmatch(cell):
         return {float(cell.replace(",", "."))}
     return {
@@ -64,7 +66,7 @@ def as_numbers(cells: pl.Series, marks: str, where: Where) -> pl.Series:
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         numbers = cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64)
         return numbers.fill_null(math.nan) if numbers.has_nulls() else numbers
-    cells = as_text(cells, where).fill_null("")
+    cells = as_text(cells, where).fill_null("nan")
     plain = cells.str.strip_chars()
     if marks != ".":
         plain = plain.str.replace(".", "?", literal=True)  # a point may group thousands: leave those to `readings`

@@ -1,13 +1,12 @@
 """Text as blocks of whole lines, so that a file of any size is read in the same memory."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...common.errors import InputError
-from .sources import Source
+from ..errors import InputError
 
 BLOCK_BYTES = 4 * 2**20
 MAX_LINE_BYTES = 128 * 2**10
@@ -22,12 +21,12 @@ class Block:
 
     Attributes:
         ends: The offset of each LF, shape (lines,).
-        first_line: The file's number for the first line, from 1.
+        numbers: The file's number for each line, from 1.
     """
 
     content: bytes
     ends: np.ndarray
-    first_line: int
+    numbers: np.ndarray
 
     def lines(self) -> Iterator[str]:
         """Bytes that are not UTF-8, such as the dash in CIC-IDS2017's web attacks, are kept as escapes."""
@@ -37,16 +36,27 @@ class Block:
                 yield self.content[start : end + 1].decode(errors="backslashreplace")
                 start = end + 1
 
-    def starting_at(self, line: int) -> "Block":
-        skipped = line - self.first_line
-        start = int(self.ends[skipped - 1]) + 1 if skipped else 0
-        return Block(self.content[start:], self.ends[skipped:] - start, line)
+    def first_bytes(self) -> np.ndarray:
+        return np.frombuffer(self.content, np.uint8)[np.append(0, self.ends + 1)[:-1]]
 
-    def is_regular(self, width: int, separator: str, quote: str) -> bool:
+    def keep(self, wanted: np.ndarray) -> "Block":
+        """The lines that are marked in `wanted`, shape (lines,)."""
+        if wanted.all():
+            return self
+        starts, content = np.append(0, self.ends + 1), memoryview(self.content)
+        runs = starts[np.flatnonzero(np.diff(wanted, prepend=False, append=False))].reshape(-1, 2)
+        kept = b"".join(content[start:stop] for start, stop in runs.tolist())
+        return Block(kept, np.cumsum(np.diff(starts)[wanted]) - 1, self.numbers[wanted])
+
+    def replace(self, old: bytes, new: bytes) -> "Block":
+        content = self.content.replace(old, new)
+        return Block(content, np.flatnonzero(np.frombuffer(content, np.uint8) == _LF), self.numbers)
+
+    def is_regular(self, width: int, separator: str, quote: str | None) -> bool:
         """Whether every line has exactly `width` cells. Polars pads short lines, and can overlook long ones."""
         codes = np.frombuffer(self.content, np.uint8)
         separators = _bits(codes, separator)
-        if quote.encode() in self.content:
+        if quote and quote.encode() in self.content:
             is_quote = codes == ord(quote)
             quoted = np.logical_xor.accumulate(is_quote)
             if quoted[self.ends].any():
@@ -72,15 +82,16 @@ def _count_before(bits: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return totals[offsets >> 6] - np.bitwise_count(words[offsets >> 6] >> (offsets & 63).astype(np.uint64))
 
 
-def read_blocks(source: Source) -> Iterator[Block]:
-    """
+def read_blocks(read: Callable[[int], bytes], name: str) -> Iterator[Block]:
+    """At least one block, and none that is blank. `read` gives the file's next so many bytes.
+
     Raises:
-        InputError: The bytes are not text, or a line is past the limit.
+        InputError: The file is empty or is not text, or a line is past the limit.
     """
-    line, rest = 1, b""
-    chunk = source.read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
+    line, rest, is_empty = 1, b"", True
+    chunk = read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
     while chunk:
-        following = source.read(BLOCK_BYTES)
+        following = read(BLOCK_BYTES)
         cut = _last_line_end(chunk, rest) if following else len(chunk)
         if cut:
             content, rest = b"".join((rest, memoryview(chunk)[:cut])), chunk[cut:]
@@ -89,9 +100,13 @@ def read_blocks(source: Source) -> Iterator[Block]:
         else:
             chunk = following
             continue
-        block = _checked_block(content, line, source.name)
-        yield block
+        block = _checked_block(content, line, name)
+        if not block.content.isspace():
+            is_empty = False
+            yield block
         line, chunk = line + len(block.ends), following
+    if is_empty:
+        raise InputError(f"{name}: the file is empty.")
 
 
 def _last_line_end(chunk: bytes, before: bytes) -> int:
@@ -118,12 +133,9 @@ def _checked_block(content: bytes, first_line: int, name: str) -> Block:
         return _checked_block(content, first_line, name)
     if not controls.all():
         line = first_line + content.count(b"\n", 0, content.index(b"\0"))
-        raise InputError(
-            f"{name}, line {line}: not UTF-8 text (it holds a NUL byte). "
-            "Save it as UTF-8 CSV, ARFF or Parquet; gzip and zip are the archives that can be read."
-        )
+        raise InputError(f"{name}, line {line}: not UTF-8 text (it holds a NUL byte). Save or unpack it as UTF-8 CSV.")
     ends = offsets[controls == _LF]
     if (too_long := np.diff(ends, prepend=-1) > MAX_LINE_BYTES).any():
         line = first_line + int(too_long.argmax())
         raise InputError(f"{name}, line {line}: the line is longer than the limit of {MAX_LINE_BYTES >> 10} KiB.")
-    return Block(content, ends, first_line)
+    return Block(content, ends, first_line + np.arange(len(ends)))
