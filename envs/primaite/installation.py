@@ -38,6 +38,13 @@ class Installation:
         scenarios = {name: Path(path) for name, path in found["scenarios"].items()}
         return cls(python, found["python_version"], found["version"], scenarios)
 
+    def trainable(self) -> list[str]:
+        """The packaged scenarios that load, have a Blue agent, and give it no action that would stop PrimAITE."""
+        with closing(WorkerProcess(self.python, logs=False)) as worker:
+            self.probe(self.python, worker, logs=False)
+            worker.send("survey")
+            return worker.receive()[0]["trainable"]
+
     def locate(self, scenario: str | Path) -> Path:
         """The user's file or schedule folder at that path, or else the packaged scenario of that name."""
         path = Path(scenario).expanduser().absolute()

@@ -1,35 +1,41 @@
-"""Action names and structure, from what a worker says about its scenario."""
+"""Names and structure, from what a worker says about its scenario."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...common.settings import fold
+from ...common.errors import InputError
+from .. import network
 from ..layout import Layout
-from ..network import layout_from_table
+from .defenders import Defender
 from .entities import Entry, find_entities
+from .insight import is_idle
 
-_IDLE_KINDS = ("do_nothing", "donothing")
 # Each family of actions has its own word for the machine it acts on. One column lets a policy relate them.
 _TARGET_WORDS = ("node_name", "node_id", "target_router", "target_router_nodename", "target_firewall_nodename")
 
 
-def build_layout(description: Mapping[str, Any]) -> Layout:
-    """The layout for a driver's `describe()`."""
-    steps = description["episode_steps"]
-    if "action_map" in description:
-        return _from_action_map(description["action_map"], steps, description["entries"], description["nodes"])
-    parts = (description[key] for key in ("action_table", "node_names", "services", "ports"))
-    return layout_from_table(*parts, episode_steps=steps, node_ids=description["node_ids"])
+def lay_down_layout(defender: Defender, episode_steps: int, lay_down: Path, training_config: Path) -> Layout:
+    """PrimAITE 2: the layout that the built-in simulator gives the same files, so that agents move between the two.
+
+    A scenario that the simulator refuses, or reads otherwise, has named actions but no entities.
+    """
+    with suppress(InputError):
+        twin = network.NetworkEnv(network.load_scenario(lay_down, training_config, "primaite-2.0"))
+        if (twin.observation_space, twin.action_space) == (defender.observation_space, defender.action_space):
+            return twin.layout
+    parts = (defender.description[key] for key in ("action_table", "node_names", "services", "ports"))
+    return network.layout_from_table(*parts, episode_steps=episode_steps, node_ids=defender.description["node_ids"])
 
 
-def _from_action_map(
-    action_map: Sequence[Any], episode_steps: int | None, entries: Sequence[Any], nodes: Mapping[str, Any]
-) -> Layout:
-    """PrimAITE 3 and 4: a column for the kind of action, and one for each option that any action has."""
-    actions = [(kind, options) for kind, options, _ in action_map]
-    entries = [Entry(*entry) for entry in entries]
+def game_layout(defender: Defender, episode_steps: int | None, nodes: Mapping[str, Any]) -> Layout:
+    """PrimAITE 3 and 4: a field for the kind of action, and one for each option that any action has."""
+    actions = [(kind, options) for kind, options, _ in defender.description["actions"]]
+    requests = [request for _, _, request in defender.description["actions"]]
+    entries = [Entry(*entry) for entry in defender.description["entries"]]
     rows = [
         {None: kind} | {"node" if key in _TARGET_WORDS else key: value for key, value in options.items()}
         for kind, options in actions
@@ -42,6 +48,6 @@ def _from_action_map(
             if key in row:
                 fields[action, column] = codes.setdefault(row[key], len(codes))
     names = [" ".join([kind, *(f"{key}={value}" for key, value in options.items())]) for kind, options in actions]
-    idle = next((action for action, (kind, _) in enumerate(actions) if fold(kind) in _IDLE_KINDS), None)
-    structure = find_entities(entries, [request for _, _, request in action_map], nodes)
+    idle = next((action for action, (kind, _) in enumerate(actions) if is_idle(kind)), None)
+    structure = find_entities(entries, requests, nodes)
     return Layout(names, fields, idle, episode_steps, [entry.name for entry in entries], *structure)

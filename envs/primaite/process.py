@@ -89,7 +89,7 @@ class WorkerProcess:
             InputError: The installation or the scenario could not be opened.
             RunError: PrimAITE failed, died or hung during an episode.
         """
-        timeout = self.timeout * (START_PATIENCE if self._awaited in ("probe", "open") else 1)
+        timeout = self.timeout * (START_PATIENCE if self._awaited in ("probe", "survey", "open") else 1)
         try:
             reply, payload = self._channel.receive(timeout)
         except TimeoutError:

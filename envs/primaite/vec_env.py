@@ -13,64 +13,78 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from ...common.errors import InputError, RunError
 from ..layout import Layout
-from .env import PrimaiteEnv
+from .env import Seat
+from .session import Session, Turn
 
 
 class PrimaiteVecEnv(DummyVecEnv):
-    """`n_envs` copies of a `PrimaiteEnv`, which takes the other arguments. One worker's failure closes them all."""
+    """`n_envs` copies of a `Session`, which takes the other arguments. One worker's failure closes them all.
 
-    def __init__(
-        self,
-        scenario: str | Path,
-        n_envs: int,
-        *,
-        training_config: str | Path | None = None,
-        python: str | Path | None = None,
-        logs: bool = False,
-    ) -> None:
+    Each defender of each copy is a row, in its team's spaces: with D defenders, copy c has rows cD to cD + D - 1, which
+    end their episodes together. After `seed(K)`, copy c has the seed K + c.
+
+    Attributes:
+        defenders: Their names.
+    """
+
+    def __init__(self, scenario: str | Path, n_envs: int, *, details: bool = False, **options: Any) -> None:
         if n_envs < 1:
             raise InputError(f"n_envs must be at least 1, not {n_envs}.")
-        self._bridges: list[PrimaiteEnv] = []
-
-        def start(_: int) -> None:
-            self._bridges.append(PrimaiteEnv(scenario, training_config=training_config, python=python, logs=logs))
-
+        self.sessions: list[Session] = []
         with self._closing_on_failure(), ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(start, range(n_envs)))
-        super().__init__([lambda bridge=bridge: bridge for bridge in self._bridges])
+            list(pool.map(lambda _: self.sessions.append(Session(scenario, **options)), range(n_envs)))
+        self.defenders = [defender.name for defender in self.sessions[0].defenders]
+        self._team, size = self.sessions[0].team, len(self.defenders)
+        self._seats = [Seat(session, member, details=details) for session in self.sessions for member in range(size)]
+        super().__init__([lambda seat=seat: seat for seat in self._seats])
 
     @property
     def layout(self) -> Layout:
-        return self._bridges[0].layout
+        return self._seats[0].layout
 
     def reset(self) -> np.ndarray:
         with self._closing_on_failure():
-            for bridge, seed in zip(self._bridges, self._seeds, strict=True):
-                bridge.start_reset(seed)
+            for session, seed in zip(self.sessions, self._seeds, strict=False):
+                session.start_reset(seed)
             self._reset_seeds()
-            return np.stack([bridge.finish()[0] for bridge in self._bridges])
+            turns = [session.finish() for session in self.sessions]
+        self.reset_infos = [info for turn in turns for info in turn.infos]
+        return self._observations(turns)
 
     def step_async(self, actions: np.ndarray) -> None:
-        for bridge, action in zip(self._bridges, actions, strict=True):
-            bridge.start_step(action)
+        details = any(seat.details for seat in self._seats)
+        own = [self._team.own_action(seat.member, action) for seat, action in zip(self._seats, actions, strict=True)]
+        for copy, session in enumerate(self.sessions):
+            session.start_step(own[self._rows(copy)], details=details)
 
     def step_wait(self) -> VecEnvStepReturn:
         with self._closing_on_failure():
-            observations, rewards, ended = map(np.array, zip(*(b.finish() for b in self._bridges), strict=True))
-            infos: list[dict[str, Any]] = [{"TimeLimit.truncated": bool(flag)} for flag in ended]
-            finished = np.flatnonzero(ended)
-            for index in finished:
-                infos[index]["terminal_observation"] = observations[index].copy()
-                self._bridges[index].start_reset()
-            for index in finished:
-                observations[index] = self._bridges[index].finish()[0]
-        return observations, rewards, ended, infos
+            turns = [session.finish() for session in self.sessions]
+            observations = self._observations(turns)
+            ended = np.array([turn.truncated for turn in turns for _ in self.defenders])
+            infos = [info | {"TimeLimit.truncated": turn.truncated} for turn in turns for info in turn.infos]
+            for row in np.flatnonzero(ended):
+                infos[row]["terminal_observation"] = observations[row].copy()
+            finished = [copy for copy, turn in enumerate(turns) if turn.truncated]
+            for copy in finished:
+                self.sessions[copy].start_reset()
+            for copy in finished:
+                first = self.sessions[copy].finish()
+                observations[self._rows(copy)] = self._observations([first])
+                self.reset_infos[self._rows(copy)] = first.infos
+        return observations, np.array([reward for turn in turns for reward in turn.rewards]), ended, infos
 
     def close(self) -> None:
-        for bridge in self._bridges:
-            bridge.worker.hang_up()
-        for bridge in self._bridges:
-            bridge.close()
+        for session in self.sessions:
+            session.worker.hang_up()
+        for session in self.sessions:
+            session.close()
+
+    def _rows(self, copy: int) -> slice:
+        return slice(copy * len(self.defenders), (copy + 1) * len(self.defenders))
+
+    def _observations(self, turns: list[Turn]) -> np.ndarray:
+        return np.array([self._team.observation(*own) for turn in turns for own in enumerate(turn.observations)])
 
     @contextmanager
     def _closing_on_failure(self) -> Iterator[None]:

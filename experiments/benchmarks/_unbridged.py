@@ -20,7 +20,11 @@ def main(bridge_folder: str, scenario: str, scratch: str, mode: str) -> None:
     drivers = importlib.import_module("worker.lay_down" if is_2 else "worker.game")
     if mode == "tuned":
         env = drivers.ScenarioDriver(Path(scenario), None, logs=False)
-        mask = env.action_mask
+        (blue,) = env.describe()["defenders"]
+
+        def step(action: int) -> object:
+            return env.step({blue: action}), env.observe(blue)
+
     else:
         env = (
             drivers.Primaite(drivers.DEFAULT_TRAINING, scenario, Path(scratch), "benchmark")
@@ -28,6 +32,10 @@ def main(bridge_folder: str, scenario: str, scratch: str, mode: str) -> None:
             else drivers.PrimaiteGymEnv(scenario)
         )
         mask = getattr(env, "action_masks", lambda: None)
+
+        def step(action: int) -> object:
+            return env.step(action), mask()
+
     for line in sys.stdin:
         actions = json.loads(line)
         for generator in ("random", "numpy.random"):
@@ -35,8 +43,7 @@ def main(bridge_folder: str, scenario: str, scratch: str, mode: str) -> None:
         env.reset(1) if mode == "tuned" else env.reset()
         start = time.perf_counter()
         for action in actions:
-            env.step(action)
-            mask()
+            step(action)
         print(time.perf_counter() - start, file=answers, flush=True)
 
 

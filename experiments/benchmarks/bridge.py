@@ -31,7 +31,9 @@ def run(options: BenchOptions) -> list[Measurement]:
     name = "six-node" if found.version.startswith("2.") else "data_manipulation"
     case, rounds = f"PrimAITE {found.version} {name}", 1 if options.quick else 15
     with ExitStack() as stack:
-        env = stack.enter_context(closing(primaite.PrimaiteEnv(found.scenarios[name], python=found.python)))
+        env = stack.enter_context(
+            closing(primaite.PrimaiteEnv(found.scenarios[name], python=found.python, details=False))
+        )
         layout = env.layout
         n_steps = 8 if options.quick else layout.episode_steps or 128
         actions = np.random.default_rng(0).integers(len(layout.action_names), size=n_steps).tolist()

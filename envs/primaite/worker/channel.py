@@ -22,7 +22,7 @@ class Channel:
         self._readable.register(read_fd, select.POLLIN)
 
     def send(self, message: dict[str, Any], payload: bytes = b"") -> None:
-        text = json.dumps(message).encode()
+        text = json.dumps(message, default=str).encode()
         unsent = memoryview(_LENGTHS.pack(len(text), len(payload)) + text + payload)
         while unsent:
             unsent = unsent[os.write(self._write_fd, unsent) :]

@@ -3,23 +3,25 @@
 
 from __future__ import annotations
 
-import copy
 import os
+import shutil
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import primaite
 from primaite.session.environment import PrimaiteGymEnv
-from primaite.session.episode_schedule import build_scheduler
-from primaite.session.io import PrimaiteIO
 
-from .driver import Refusal
+from .details import describe_step
+from .driver import IDLE_LABEL, Refusal
 from .one_hot import OneHotEncoder
-from .structure import describe_entries, describe_nodes
+from .schedule import Episodes
+from .state import StateOnDemand
+from .structure import describe_actions, describe_entries, describe_nodes
 
 PACKAGE_DATA = Path(primaite.__file__).parent / "config" / "_package_data"
-MAX_KEPT_VARIANTS = 32
+IS_4 = primaite.__version__.startswith("4.")
+IDLE = "do-nothing" if IS_4 else "DONOTHING"
 
 
 def packaged_scenarios() -> dict[str, Path]:
@@ -27,116 +29,124 @@ def packaged_scenarios() -> dict[str, Path]:
     return {path.stem: path for path in sorted([*PACKAGE_DATA.glob("*.yaml"), *folders])}
 
 
-class Episodes:
-    """PrimAITE's scheduler, with the settings changed that cost time and do not affect the simulation.
-
-    A schedule parses its YAML again for every episode, so the variants of a short one are kept.
-    """
-
-    def __init__(self, scenario: Path, logs: bool) -> None:
-        self._scheduler, self._logs = build_scheduler(scenario), logs
-        schedule = getattr(self._scheduler, "schedule", {0: ()})
-        self._variants = [tuple(schedule[episode]) for episode in range(len(schedule))]
-        examples = {variant: episode for episode, variant in enumerate(self._variants)}
-        few = len(examples) <= MAX_KEPT_VARIANTS
-        self._kept = {variant: self._load(episode) for variant, episode in examples.items()} if few else {}
-
-    def __call__(self, episode: int) -> dict[str, Any]:
-        if not self._kept:
-            return self._load(episode)
-        return copy.deepcopy(self._kept[self._variants[episode % len(self._variants)]])
-
-    def common_length(self) -> int | None:
-        """Steps in an episode, if every variant is known to state the same number."""
-        lengths = {config["game"].get("max_episode_length") for config in self._kept.values()}
-        return lengths.pop() if len(lengths) == 1 else None
-
-    def _load(self, episode: int) -> dict[str, Any]:
-        config = self._scheduler(episode)
-        if not self._logs:
-            fields = PrimaiteIO.Settings.model_fields
-            config["io_settings"] = {name: False for name, field in fields.items() if field.annotation is bool}
-        for agent in config.get("agents") or ():
-            if (agent.get("agent_settings") or {}).get("flatten_obs"):
-                agent["agent_settings"]["flatten_obs"] = False  # half of a step's time; OneHotEncoder does it instead
-        return config
-
-
 class ScenarioDriver:
-    """A `Driver` for `PrimaiteGymEnv`."""
+    """A `Driver`. `PrimaiteGymEnv` builds each episode's game, which is stepped here, as that class steps it."""
 
     def __init__(self, scenario: Path, training_config: str | None, logs: bool) -> None:
         if training_config:
             raise Refusal(f"a training file goes with PrimAITE 2 lay-downs, and this is {primaite.__version__}")
         # Log folders are named by the second, so parallel workers would overwrite each other's.
         primaite.PRIMAITE_PATHS.user_sessions_path /= f"qblue-{os.getpid()}"
-        self._episodes = Episodes(scenario, logs)
+        self._episodes, self._logs = Episodes(scenario, logs), logs
         try:
             self.env = PrimaiteGymEnv(self._episodes(0))
         except StopIteration:
             raise Refusal("it has no proxy agent, so there is no Blue agent to train") from None
-        self._encode = OneHotEncoder(self.env.agent.observation_manager.space)
+        settings = self.env.io.settings  # PrimAITE would also log the actions of episodes that nobody played
+        self._saves_actions, settings.save_agent_actions = settings.save_agent_actions, False
         self._interface = self._current_interface()
-        agent = self.env.agent  # 4.0 has the switch in its settings, 3.2 and 3.3 on the agent, and earlier ones nowhere
-        self._masked = getattr(agent.config.agent_settings if hasattr(agent, "config") else agent, "action_masking", 0)
+        self._encoders = {name: OneHotEncoder(space) for name, (space, _) in self._interface.items()}
+        self._masked = [name for name, agent in self.env.game.rl_agents.items() if _has_masks(agent)]
 
     def describe(self) -> dict[str, Any]:
-        manager = self.env.agent.action_manager
-        entries = describe_entries(self.env.agent.observation_manager.obs, self._encode.entries)
-        actions = []
-        for number in range(len(manager.action_map)):
-            kind, options = manager.action_map[number]
-            arguments = {str(key): str(value) for key, value in options.items()}
-            if "node_id" in options:  # 3.x numbers the nodes
-                arguments["node_id"] = dict(enumerate(manager.node_names)).get(options["node_id"], arguments["node_id"])
-            actions.append([kind, arguments, _form_request(manager, kind, options)])
-        return {
-            "observation_space": {"dtype": "int64", "low": [0] * len(entries), "high": [1] * len(entries)},
-            "entries": entries,
-            "nodes": describe_nodes(self.env.game),
-            "masked": bool(self._masked),
-            "episode_steps": self._episodes.common_length() and self.env.game.options.max_episode_length,
-            "action_map": actions,
-        }
+        game, configs, defenders = self.env.game, _agent_configs(self._episodes(0)), {}
+        for name, agent in game.rl_agents.items():
+            # Built anew, since observing a link can swap the two ends in its name.
+            unused = type(agent.observation_manager).from_config(configs[name].get("observation_space"))
+            defenders[name] = {
+                "entries": describe_entries(unused.obs, self._encoders[name].entries),
+                "actions": describe_actions(agent.action_manager),
+                "masked": name in self._masked,
+            }
+        steps = self._episodes.common_length() and game.options.max_episode_length
+        return {"defenders": defenders, "episode_steps": steps, "nodes": describe_nodes(game)}
+
+    def check_actions(self) -> None:
+        for agent in self.env.game.rl_agents.values():
+            _form_requests(agent.action_manager)
 
     def forget(self) -> None:
         """Every reset builds a new game anyway."""
 
-    def reset(self, episode: int) -> np.ndarray:
-        self.env.episode_scheduler = lambda _: self._episodes(episode)
+    def reset(self, episode: int) -> str | None:
+        self._finish_logs()
+        config = self._episodes(episode)
+        self._configs = _agent_configs(config)
+        self.env.episode_scheduler = lambda _: config
         self.env.reset()
         if self._current_interface() != self._interface:
             raise Refusal("the schedule changes Blue's observation space or number of actions between episodes")
-        for agent in self.env.game.agents.values():
+        game = self.env.game
+        for agent in game.agents.values():
             # Before 3.3, green agents take their randomness from the operating system unless the scenario fixes it.
             if getattr(getattr(agent, "settings", None), "random_seed", "no such setting") is None:
                 agent.rng = np.random.default_rng(np.random.randint(2**31))  # noqa: NPY002
-        return self._observe()
+        self._requests = {name: _form_requests(game.agents[name].action_manager) for name in self._masked}
+        self._get_state = StateOnDemand(game.simulation.network) if IS_4 and not self._logs else game.get_sim_state
+        return self._episodes.variant(episode)
 
-    def step(self, action: int) -> tuple[np.ndarray, float, bool]:
-        _, reward, _, truncated, _ = self.env.step(action)
-        return self._observe(), reward, truncated
+    def step(self, actions: dict[str, int]) -> tuple[list[float], bool]:
+        game = self.env.game
+        for name, agent in game.rl_agents.items():
+            if name not in actions:  # its own list need not have a way of doing nothing
+                agent.action_manager.action_map[-1] = (IDLE, {})
+            agent.store_action(actions.get(name, -1))
+        game.pre_timestep()
+        game.apply_agent_actions()
+        game.advance_timestep()
+        self._state = self._get_state()
+        game.update_agents(self._state)
+        rewards = [float(game.agents[name].reward_function.current_reward) for name in actions]
+        if game.save_step_metadata:
+            first = next(iter(actions.values()))
+            self.env._write_step_metadata_json(game.step_counter - 1, first, self._state, rewards[0])
+        return rewards, game.calculate_truncated()
 
-    def action_mask(self) -> np.ndarray | None:
-        return self.env.action_masks() if self._masked else None
+    def observe(self, defender: str) -> list[np.ndarray]:
+        game = self.env.game
+        observation = self._encoders[defender](game.agents[defender].observation_manager.current_observation)
+        if defender not in self._masked:
+            return [observation]
+        is_valid = game.simulation._request_manager.check_valid
+        return [observation, np.array([is_valid(request, {}) for request in self._requests[defender]], bool)]
+
+    def details(self) -> dict[str, Any]:
+        return describe_step(self.env.game, self._state, self._configs)
 
     def close(self) -> None:
-        self.env.close()
+        self._finish_logs()
 
-    def _observe(self) -> np.ndarray:
-        return self._encode(self.env.agent.observation_manager.current_observation)
+    def _finish_logs(self) -> None:
+        """Logs a played episode's actions. One that nobody played leaves nothing, and gives its number back."""
+        game, io, number = self.env.game, self.env.io, self.env.episode_counter
+        if not self._logs:
+            return
+        if not game.step_counter:
+            self.env.episode_counter = max(number - 1, 0)
+            shutil.rmtree(io.session_path / "simulation_output" / f"episode_{number}", ignore_errors=True)
+        elif self._saves_actions:
+            io.write_agent_log({name: agent.history for name, agent in game.agents.items()}, number)
+            if all(item.action == IDLE for agent in game.rl_agents.values() for item in agent.history):
+                path = io.generate_agent_actions_save_path(number)
+                path.rename(path.with_name(f"{path.stem}{IDLE_LABEL}.json"))
 
-    def _current_interface(self) -> tuple[Any, Any]:
-        """Blue's spaces in this episode, which must be the only agent that waits for actions."""
-        if len(self.env.game.rl_agents) > 1:
-            raise Refusal(f"it has several proxy agents ({', '.join(self.env.game.rl_agents)}), and qblue trains one")
-        if not self.env.agent.action_manager.action_map:
-            raise Refusal("its proxy agent has no actions")
-        return self.env.agent.observation_manager.space, self.env.action_space
+    def _current_interface(self) -> dict[str, tuple[Any, int]]:
+        """Each defender's observation space and number of actions in this episode."""
+        agents = self.env.game.rl_agents
+        for name, agent in agents.items():
+            if not agent.action_manager.action_map:
+                raise Refusal(f"its proxy agent {name} has no actions")
+        return {name: (a.observation_manager.space, len(a.action_manager.action_map)) for name, a in agents.items()}
 
 
-def _form_request(manager: Any, kind: str, options: dict[str, Any]) -> list[str]:
-    try:
-        return [str(word) for word in manager.form_request(kind, options)]
-    except KeyError:
-        return [kind]
+def _has_masks(agent: Any) -> bool:
+    """4.0 has the switch in its settings, 3.2 and 3.3 on the agent, and earlier ones nowhere."""
+    return getattr(agent.config.agent_settings if IS_4 else agent, "action_masking", False)
+
+
+def _form_requests(manager: Any) -> list[list[Any]]:
+    return [manager.form_request(*manager.action_map[number]) for number in range(len(manager.action_map))]
+
+
+def _agent_configs(config: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {agent["ref"]: agent for agent in config["agents"]}

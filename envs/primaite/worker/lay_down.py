@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -13,7 +14,7 @@ import primaite
 from primaite.config import lay_down_config
 from primaite.environment.primaite_env import Primaite
 
-from .driver import Refusal
+from .driver import IDLE_LABEL, Refusal
 
 PACKAGE_DATA = Path(primaite.__file__).parent / "config" / "_package_data"
 DEFAULT_TRAINING = PACKAGE_DATA / "training" / "training_config_main.yaml"
@@ -60,40 +61,52 @@ class ScenarioDriver:
             bounds = {"nvec": space.nvec.tolist()}
         else:
             bounds = {"low": space.low.tolist(), "high": space.high.tolist()}
-        return {
+        blue = {
             "observation_space": {"dtype": space.dtype.name, **bounds},
             "masked": False,
-            "episode_steps": env.episode_steps,
             "action_table": [[*env.action_dict[action], -1, -1, -1][:7] for action in range(env.action_space.n)],
             "node_ids": list(env.nodes),
             "node_names": [str(node.name) for node in env.nodes.values()],
             "services": [str(service) for service in env.services_list],
             "ports": [str(port) for port in env.ports_list],
         }
+        return {"defenders": {"blue": blue}, "episode_steps": env.episode_steps, "training_config": self._files[0]}
+
+    def check_actions(self) -> None:
+        """PrimAITE 2 lists the actions itself."""
 
     def forget(self) -> None:
         """PrimAITE's reset keeps link loads and some node states, which only a new environment is free of."""
         if self.env.total_step_count:
-            self.env.close()
+            self.close()
             self.env = self._build()
 
-    def reset(self, episode: int) -> np.ndarray:
-        return self.env.reset()
+    def reset(self, episode: int) -> None:
+        self._observation = self.env.reset()
 
-    def step(self, action: int) -> tuple[np.ndarray, float, bool]:
-        observation, reward, _, _ = self.env.step(action)
-        return observation, reward, self.env.step_count >= self.env.episode_steps  # in training it never says `done`
+    def step(self, actions: dict[str, int]) -> tuple[list[float], bool]:
+        (action,) = actions.values()
+        self._has_acted |= action != 0
+        self._observation, reward, _, _ = self.env.step(action)
+        return [float(reward)], self.env.step_count >= self.env.episode_steps  # in training it never says `done`
 
-    def action_mask(self) -> None:
-        return None
+    def observe(self, defender: str) -> list[np.ndarray]:
+        return [self._observation.astype(self.env.observation_space.dtype, copy=False)]
+
+    def details(self) -> dict[str, Any]:
+        return {}
 
     def close(self) -> None:
         self.env.close()
+        if not self.env.total_step_count:
+            shutil.rmtree(self._session)
+        elif not self._has_acted:
+            Path(self._session).rename(self._session + IDLE_LABEL)
 
     def _build(self) -> Primaite:
-        started = time.strftime("%Y-%m-%d_%H-%M-%S")
-        session = tempfile.mkdtemp(prefix=f"{started}_", dir=primaite.PRIMAITE_PATHS.user_sessions_path)
-        env = Primaite(*self._files, Path(session), started)
+        started, self._has_acted = time.strftime("%Y-%m-%d_%H-%M-%S"), False
+        self._session = tempfile.mkdtemp(prefix=f"{started}_", dir=primaite.PRIMAITE_PATHS.user_sessions_path)
+        env = Primaite(*self._files, Path(self._session), started)
         if not self._logs:
             env.transaction_writer = _NoTransactions()
         return env

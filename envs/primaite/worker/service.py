@@ -1,4 +1,4 @@
-"""The requests that a worker answers: `probe`, `open`, `reset` and `step`, in that order."""
+"""The requests that a worker answers: `probe`, then `survey`, or `open`, `reset` and `step`."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ import random
 import re
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterable  # noqa: UP035
 
 from .driver import Driver, Refusal
 
@@ -59,34 +60,41 @@ class Service:
         scenarios = {name: str(path) for name, path in self._drivers.packaged_scenarios().items()}
         return {"version": version, "python_version": platform.python_version(), "scenarios": scenarios}, b""
 
+    def survey(self) -> tuple[dict[str, Any], bytes]:
+        """Tries each packaged scenario, and reports those that an agent can train in."""
+        trainable = []
+        for name, path in self._drivers.packaged_scenarios().items():
+            with suppress(Exception):
+                driver = self._drivers.ScenarioDriver(path, None, False)
+                driver.check_actions()
+                trainable.append(name)
+        return {"trainable": trainable}, b""
+
     def open(self, scenario: str, training_config: str | None) -> tuple[dict[str, Any], bytes]:
         driver = self._driver = self._drivers.ScenarioDriver(Path(scenario), training_config, self._logs)
-        description = driver.describe()
-        self._dtype = description["observation_space"]["dtype"]
-        return description, b""
+        return driver.describe(), b""
 
-    def reset(self, seed: int | None, episode: int) -> tuple[dict[str, Any], bytes]:
+    def reset(self, seed: int | None, episode: int, defenders: list[str]) -> tuple[dict[str, Any], bytes]:
         assert self._driver
         if seed is not None:
             self._driver.forget()
             random.seed(seed)  # these two are what PrimAITE's own seeding sets, in the releases that have any
             importlib.import_module("numpy.random").seed(seed % 2**32)
-        return {}, self._payload(self._driver, self._driver.reset(episode))
+        return {"variant": self._driver.reset(episode)}, _observe(self._driver, defenders)
 
-    def step(self, action: int) -> tuple[dict[str, Any], bytes]:
+    def step(self, actions: dict[str, int], details: bool) -> tuple[dict[str, Any], bytes]:
         assert self._driver
-        observation, reward, truncated = self._driver.step(action)
-        return {"reward": float(reward), "truncated": bool(truncated)}, self._payload(self._driver, observation)
+        rewards, truncated = self._driver.step(actions)
+        reply = {"rewards": rewards, "truncated": bool(truncated), "details": self._driver.details() if details else {}}
+        return reply, _observe(self._driver, actions)
 
     def close(self) -> None:
         if self._driver:
             self._driver.close()
 
-    def _payload(self, driver: Driver, observation: Any) -> bytes:
-        """The observation's bytes, then one byte for each action if there is a mask."""
-        mask = driver.action_mask()
-        payload = observation.astype(self._dtype, copy=False).tobytes()
-        return payload if mask is None else payload + mask.astype(bool).tobytes()
+
+def _observe(driver: Driver, defenders: Iterable[str]) -> bytes:
+    return b"".join(array.tobytes() for defender in defenders for array in driver.observe(defender))
 
 
 def _explain(error: Exception) -> str:

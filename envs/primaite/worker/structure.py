@@ -1,4 +1,4 @@
-"""Says what in the simulation each observation entry of PrimAITE 3 and 4 is about."""
+"""Says what in the simulation each observation entry and action of PrimAITE 3 and 4 is about."""
 
 from __future__ import annotations
 
@@ -38,6 +38,22 @@ def describe_entries(observation: Any, entries: Sequence[tuple[Keys, int]]) -> l
         seen[name] += 1
         name = name if seen[name] == 1 else f"{name} ({seen[name]})"
         described.append([name, list(getattr(owner, "where", None) or ()), list(map(str, keys[depth:])), value])
+    return described
+
+
+def describe_actions(manager: Any) -> list[list[Any]]:
+    """For each action: its kind, its options, and the request that it makes of the simulation."""
+    described = []
+    for number in range(len(manager.action_map)):
+        kind, options = manager.action_map[number]
+        arguments = {str(key): str(value) for key, value in options.items()}
+        if "node_id" in options:  # 3.x numbers the nodes
+            arguments["node_id"] = dict(enumerate(manager.node_names)).get(options["node_id"], arguments["node_id"])
+        try:
+            request = [str(word) for word in manager.form_request(kind, options)]
+        except Exception:  # PrimAITE runs a scenario with a faulty action until that action is picked
+            request = [kind, *arguments.values()]
+        described.append([kind, arguments, request])
     return described
 
 

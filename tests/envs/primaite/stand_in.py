@@ -47,60 +47,140 @@ def misbehave(how, config):
 
 
 def build_scheduler(path):
-    configs = [read(path / name) for name in read(path / "schedule.yaml")] if path.is_dir() else [read(path)]
+    files = read(path / "schedule.yaml") if path.is_dir() else []
+    configs = [read(path / name) for name in files] or [read(path)]
 
     def scheduler(episode):
-        return copy.deepcopy(configs[episode % len(configs)])
+        config = copy.deepcopy(configs[episode % len(configs)])
+        parts = [{"type": "action", "options": {"of": "own"}}, {"type": "luck"}]
+        blue = [
+            {"ref": name, "team": "BLUE", "reward_function": {"reward_components": parts}} for name in config["blue"]
+        ]
+        return config | {"agents": [*blue, {"ref": "attacker", "team": "RED"}]}
 
-    scheduler.schedule = {episode: [episode] for episode in range(len(configs))}
+    if files:
+        scheduler.schedule = {episode: [name] for episode, name in enumerate(files)}
     return scheduler
 
 
-class PrimaiteGymEnv:
-    """Observes the step count and the last action. Only actions of the count's parity are valid."""
+class Observations(SimpleNamespace):
+    @staticmethod
+    def from_config(config):
+        return SimpleNamespace(obs=SimpleNamespace())
+
+
+class Defender:
+    """Observes the step count and its last action. Its reward is that action's number, and some luck."""
 
     def __init__(self, config):
-        self.episode = 0
-        self.load(config)
+        actions, self.last = dict(enumerate(config["actions"])), config.get("last", "last")
+        space = spaces.Dict(count=spaces.Discrete(config["levels"]))
+        space[self.last] = spaces.Dict(action=spaces.Discrete(len(actions)))
+        self.observation_manager = Observations(space=space)
+        self.action_manager = SimpleNamespace(action_map=actions, form_request=self.form_request)
+        self.config = SimpleNamespace(agent_settings=SimpleNamespace(action_masking=config["masks"]))
+        parts = [SimpleNamespace(calculate=lambda *_, name=name: getattr(self, name)) for name in ("action", "luck")]
+        self.reward_function = SimpleNamespace(reward_components=list(zip(parts, (1, 0.5), strict=True)))
+        self.action, self.history = 0, []
+        self.update(0, 0)
 
-    def load(self, config):
-        self.config, self.count = config, 0
-        self.action_space = spaces.Discrete(len(config["actions"]))
-        space = spaces.Dict(count=spaces.Discrete(config["levels"]), last=spaces.Dict(action=self.action_space))
-        self.agent = SimpleNamespace(
-            observation_manager=SimpleNamespace(
-                space=space, obs=SimpleNamespace(), current_observation={"count": 0, "last": {"action": 0}}
-            ),
-            action_manager=SimpleNamespace(
-                action_map=dict(enumerate(config["actions"])), form_request=lambda kind, _: [kind]
-            ),
-            config=SimpleNamespace(agent_settings=SimpleNamespace(action_masking=config["masks"])),
+    @staticmethod
+    def form_request(kind, options):
+        if kind == "misspelt":
+            raise KeyError(kind)
+        return [kind, *options.values()]
+
+    def store_action(self, action):
+        self.action = action
+
+    def update(self, count, luck):
+        self.luck, self.reward_function.current_reward = luck, self.action + luck / 2
+        self.observation_manager.current_observation = {"count": count, self.last: {"action": self.action}}
+
+
+def act(agent, kind, options, status="success"):
+    request, response = Defender.form_request(kind, options), SimpleNamespace(status=status)
+    agent.history.append(SimpleNamespace(action=kind, parameters=options, request=request, response=response))
+
+
+class Game:
+    """Only actions of the count's parity are valid. Red idles, then fails, then turns the one host off."""
+
+    def __init__(self, config):
+        self.config, self.step_counter, self.save_step_metadata = config, 0, False
+        self.options = SimpleNamespace(**config["game"])
+        self.rl_agents = {name: Defender(config | config.get(name, {})) for name in config["blue"]}
+        self.agents = self.rl_agents | {"attacker": SimpleNamespace(history=[])}
+        self.host = SimpleNamespace(
+            config=SimpleNamespace(hostname="web"),
+            operating_state=SimpleNamespace(name="ON"),
+            network_interfaces={1: SimpleNamespace(enabled=True)},
+            file_system=SimpleNamespace(folders={}),
+            services={},
+            applications={},
         )
-        agents = dict.fromkeys(config["blue"], self.agent)
-        next(iter(agents))
-        self.game = SimpleNamespace(agents=agents, rl_agents=agents, options=SimpleNamespace(**config["game"]))
-        self.game.get_sim_state = lambda: {"network": {"nodes": {}}}
+        network = SimpleNamespace(nodes={"web": self.host}, links={})
+        self.simulation = SimpleNamespace(network=network, _request_manager=self)
 
-    def reset(self):
-        self.episode += 1
-        self.load(self.episode_scheduler(self.episode))
+    def check_valid(self, request, context):
+        requests = [Defender.form_request(*action) for action in self.config["actions"]]
+        return requests.index(request) % 2 == self.step_counter % 2
 
-    def step(self, action):
-        self.count += 1
+    def get_sim_state(self):
+        return {"network": {"nodes": {}}}
+
+    def pre_timestep(self):
         print("printed in a step")
         os.write(1, b"\0\xff written in a step\n")
         if self.config["io_settings"].get("save_logs"):
             (Path.home() / "primaite" / "steps.log").touch()
-        misbehave(self.config.get("faults", {}).get(self.count), self.config)
-        self.agent.observation_manager.current_observation = {"count": self.count, "last": {"action": action}}
-        reward = action + (random.random() + np.random.random()) / 2  # noqa: NPY002
-        return None, reward, False, self.count >= self.game.options.max_episode_length, {}
 
-    def action_masks(self):
-        return (np.arange(self.action_space.n) % 2 == self.count % 2).astype(np.int8)
+    def apply_agent_actions(self):
+        for agent in self.rl_agents.values():
+            act(agent, *agent.action_manager.action_map[agent.action])
+        moves = [("do-nothing", {}), ("node-shutdown", {}, "failure"), ("node-shutdown", {})]
+        act(self.agents["attacker"], *moves[self.step_counter % 3])
 
-    def close(self):
-        pass
+    def advance_timestep(self):
+        self.step_counter += 1
+        self.host.operating_state.name = "OFF" if self.step_counter >= 3 else "ON"
+        misbehave(self.config.get("faults", {}).get(self.step_counter), self.config)
+
+    def update_agents(self, state):
+        luck = random.random() + np.random.random()  # noqa: NPY002
+        for agent in self.rl_agents.values():
+            agent.update(self.step_counter, luck)
+
+    def calculate_truncated(self):
+        return self.step_counter >= self.options.max_episode_length
+
+
+class PrimaiteIO:
+    Settings = SimpleNamespace(
+        model_fields=dict.fromkeys(["save_logs", "save_agent_actions"], SimpleNamespace(annotation=bool))
+    )
+
+    def __init__(self, settings):
+        self.settings = SimpleNamespace(**{"save_agent_actions": False} | settings)
+        self.session_path = Path.home() / "primaite"
+
+    def generate_agent_actions_save_path(self, episode):
+        return self.session_path / f"episode_{episode}.json"
+
+    def write_agent_log(self, histories, episode):
+        self.generate_agent_actions_save_path(episode).write_text(str(len(histories["attacker"])))
+
+
+class PrimaiteGymEnv:
+    def __init__(self, config):
+        self.episode_counter, self.game, self.io = 0, Game(config), PrimaiteIO(config["io_settings"])
+        next(iter(self.game.rl_agents))
+
+    def reset(self):
+        if self.io.settings.save_agent_actions:
+            self.io.write_agent_log({name: a.history for name, a in self.game.agents.items()}, self.episode_counter)
+        self.episode_counter += 1
+        self.game = Game(self.episode_scheduler(self.episode_counter))
 
 
 class Primaite:
@@ -128,7 +208,6 @@ class Primaite:
         pass
 
 
-PrimaiteIO = SimpleNamespace(Settings=SimpleNamespace(model_fields={"save_logs": SimpleNamespace(annotation=bool)}))
 lay_down_config = SimpleNamespace(load=read)
 SESSION = ("session.environment", "session.episode_schedule", "session.io")
 for name in (*SESSION, "config", "environment.primaite_env"):

@@ -57,7 +57,7 @@ def test_a_bad_action_or_an_interrupted_step_leaves_the_conversation_in_step(env
     env.reset()
     with pytest.raises(InputError, match="between 0 and 3"):
         env.step(4)
-    env.start_step(3)  # as when Ctrl-C comes before the reply
+    env.session.start_step([3], details=True)  # as when Ctrl-C comes before the reply
     assert play(env, 5) == expected
 
 

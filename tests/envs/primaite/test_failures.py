@@ -120,11 +120,11 @@ def test_a_hung_step_says_where_though_the_wrapper_script_dies_first(python, tmp
     pid_file = tmp_path / "pid"
     env = PrimaiteEnv(toy.write_scenario(tmp_path / "s.yaml", faults={1: "hang"}, signal=str(pid_file)), python=python)
     env.reset()
-    env.start_step(0)
+    env.session.start_step([0], details=False)
     toy.wait_until(lambda: pid_file.exists() and pid_file.read_text())
     env.worker.timeout = 0.01
     with pytest.raises(RunError, match=r"(?s)no answer in 0\.01 s.*Stopped at.*in misbehave.*time\.sleep"):
-        env.finish()
+        env.session.finish()
     assert not toy.is_running(env.worker.pid)
     toy.wait_until(lambda: not toy.is_running(pid_file.read_text()))
     with pytest.raises(RunError, match="has been closed"):

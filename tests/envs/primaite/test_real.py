@@ -8,7 +8,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 import yaml
+from pettingzoo.test import parallel_api_test
 from qblue.envs import InputError, make, make_vec
+from qblue.envs.primaite import PrimaiteParallelEnv
 
 from . import toy
 
@@ -27,6 +29,27 @@ for seed, actions in zip([7, None], json.loads(sys.argv[2])):
         observation, reward, _, truncated, _ = env.step(action)
         episodes[-1].append([flat(observation), env.action_masks().tolist(), reward, truncated])
 json.dump(episodes, open(sys.argv[3], "w"))
+"""
+
+# PrimAITE's own game loop, as its multi-agent environment sets it up.
+PLAY_GAME = """
+import json, random, sys, numpy, yaml
+from gymnasium.spaces import flatten
+from primaite.game.game import PrimaiteGame
+random.seed(7), numpy.random.seed(7)
+game, steps = PrimaiteGame.from_config(yaml.safe_load(open(sys.argv[1]))), []
+game.setup_for_episode(1)
+game.update_agents(game.get_sim_state())
+for actions in json.loads(sys.argv[2]):
+    for name, action in actions.items():
+        game.rl_agents[name].store_action(action)
+    game.step()
+    moves = {name: [a.history[-1].action, a.history[-1].response.status] for name, a in game.agents.items()}
+    steps.append({name: [
+        flatten(agent.observation_manager.space, agent.observation_manager.current_observation).tolist(),
+        game.action_mask(name).tolist(), agent.reward_function.current_reward, game.calculate_truncated(), moves,
+    ] for name, agent in game.rl_agents.items()})
+json.dump(steps, open(sys.argv[3], "w"))
 """
 
 
@@ -73,6 +96,74 @@ def test_episodes_equal_those_of_primaite_used_directly(later_version, tmp_path,
     assert bridged == json.loads(file.read_text())
 
 
+def test_unlike_defenders_keep_in_lockstep_with_primaites_game_loop(later_version, tmp_path):
+    if later_version.version < "3.3":
+        pytest.skip("this release cannot be seeded directly")
+    content = yaml.safe_load(later_version.scenarios["data_manipulation_marl"].read_text())
+    second = content["agents"][-1]
+    actions = list(second["action_space"]["action_map"].values())
+    second["action_space"]["action_map"] = dict(enumerate(actions[:40:-1]))
+    observed = second["observation_space"]["options"]["components"][0]["options"]
+    observed["hosts"], observed["ip_list"] = observed["hosts"][:1:-1], observed["ip_list"][::-1]
+    del second["reward_function"]["reward_components"][0]
+    scenario, generator = toy.write(tmp_path / "s.yaml", content), np.random.default_rng(0)
+
+    with closing(PrimaiteParallelEnv(scenario)) as env:
+        sizes = {name: env.action_space(name).n for name in env.possible_agents}
+        played = [{name: int(generator.integers(size)) for name, size in sizes.items()} for _ in range(128)]
+        env.reset(seed=7)
+        bridged = []
+        for chosen in played:
+            observations, rewards, _, truncated, infos = env.step(chosen)
+            bridged.append({})
+            for name, info in infos.items():
+                assert sum(info["reward_parts"].values()) == pytest.approx(rewards[name])
+                moves = {agent: [move["action"], move["status"]] for agent, move in info["agent_actions"].items()}
+                own = [observations[name].tolist(), info["action_mask"].tolist(), rewards[name], truncated[name]]
+                bridged[-1][name] = [*own, moves]
+        parallel_api_test(env, num_cycles=130)
+    file = tmp_path / "steps.json"
+    command = [later_version.python, "-c", PLAY_GAME, scenario, json.dumps(played), file]
+    subprocess.run(command, check=True, cwd=tmp_path, env=os.environ | {"HOME": str(tmp_path)})
+    assert bridged == json.loads(file.read_text())
+
+
+def test_entities_show_an_attack_and_its_remedy(later_version):
+    with closing(make("primaite:data_manipulation")) as env:
+        layout = env.layout
+        env.reset(seed=0)
+
+        def shown(role, action, observation):
+            return {
+                sign.feature for sign in layout.entities[layout.roles[role][action]].signs if observation[sign.entry]
+            }
+
+        observation, info = None, {"hosts": {"database_server": []}}
+        while "files damaged" not in info["hosts"]["database_server"]:
+            observation, *_, info = env.step(0)
+        attacker = info["agent_actions"]["data_manipulation_attacker"]["request"][2]
+        blocks = [action for action, operation in enumerate(layout.operations) if operation == "add DENY rule"]
+        (block,) = (a for a in blocks if "interface: outbound malicious events" in shown("source", a, observation))
+        assert layout.entities[layout.roles["source"][block]].name == attacker
+        assert "interface: inbound malicious events" in shown(
+            "host", layout.operations.index("fix service"), observation
+        )
+        assert shown("rule", block, observation) == {"empty"}
+        observation = env.step(block)[0]
+        assert shown("rule", block, observation) == {"denies", "any destination"}
+        assert [action for action in blocks if "source of a rule" in shown("source", action, observation)] == [block]
+        scan = layout.operations.index("scan file")
+        assert "file: compromised" in shown("host", scan, env.step(scan)[0])
+    assert "LINKS/switch_1:eth-1<->domain_controller:eth-1/PROTOCOLS/ALL=0" in layout.observation_names
+    assert "NODES/client_1/operating_status=1" in layout.observation_names
+
+
+def test_only_scenarios_that_can_train_are_listed(real):
+    trainable = real.trainable()
+    assert "data_manipulation" in trainable
+    assert not {"basic_lan_network_example", "uc7_config_tap003"} & set(trainable)
+
+
 def test_seeds_repeat_across_workers_with_flat_or_nested_observations(later_version, tmp_path):
     text = later_version.scenarios["data_manipulation"].read_text()
     assert "flatten_obs: true" in text
@@ -108,7 +199,7 @@ def test_home_is_untouched_unless_logs_are_asked_for(real, tmp_path, monkeypatch
     name = "four-node" if real.version.startswith("2.") else "data_manipulation"
     with closing(make_vec(f"primaite:{name}", 2, primaite_logs=logs)) as envs:
         envs.reset()
-        envs.step(np.zeros(2, int))
+        envs.step(np.ones(2, int))
     written = [*tmp_path.rglob("all_transactions*.csv"), *tmp_path.rglob("episode_1.json")]
     assert len(written) == (2 if logs else 0)
     assert (tmp_path / "primaite").exists() == logs
@@ -131,6 +222,9 @@ def test_six_node_has_the_spaces_and_layout_of_the_simulator(version_2):
         assert (theirs.observation_space, theirs.action_space) == (ours.observation_space, ours.action_space)
         assert list(theirs.layout.action_names) == list(ours.layout.action_names)
         np.testing.assert_array_equal(theirs.layout.action_fields, ours.layout.action_fields)
+        assert theirs.layout.observation_names == ours.layout.observation_names
+        assert theirs.layout.entities == ours.layout.entities != ()
+        np.testing.assert_equal(theirs.layout.roles, ours.layout.roles)
         assert theirs.layout.episode_steps == ours.layout.episode_steps == 256
 
 
