@@ -1,5 +1,6 @@
 """The base of every settings class: strict about meaning, lenient about spelling."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from types import UnionType
@@ -50,6 +51,9 @@ class Settings(BaseModel):
             cause = first["msg"].removeprefix("Value error, ").rstrip(".")
             if first["type"] not in ("value_error", "missing"):
                 cause += f", not {first['input']!r:.60}"
+            if first["type"] == "literal_error" and isinstance(first["input"], str):
+                advice = suggest(first["input"], re.findall("'(.*?)'", first["msg"]))
+                cause += f". {advice}" if advice.endswith("?") else ""
             item = ".".join(map(str, first["loc"]))
             message = ": ".join(part for part in (str(source), item, cause) if part)
             raise InputError(message if message.endswith("?") else f"{message}.") from None
@@ -63,6 +67,14 @@ class Settings(BaseModel):
             raise InputError(f"{config}: expected lines of `setting: value`.")
         kept = {key: value for key, value in (stored or {}).items() if fold(key) not in given}
         return cls.parse(kept | given, config or "settings")
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The settings that were not left to their defaults."""
+        return self.model_dump(exclude_unset=True)
+
+    def with_changes(self, **changes: Any) -> Self:
+        return self.parse(self.given | {fold(name): value for name, value in changes.items()})
 
 
 def _is_number(annotation: Any) -> bool:

@@ -7,16 +7,19 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import filelock
 import numpy as np
 import safetensors
 import safetensors.numpy
+from pydantic import TypeAdapter, ValidationError
 
 from .errors import InputError
 
 LOCK_NAME = ".lock"
+
+Content = TypeVar("Content")
 
 
 @contextmanager
@@ -56,6 +59,15 @@ def read_json(path: Path, format_version: int) -> dict[str, Any]:
         raise InputError(f"{path} is damaged: {error}.") from error
     _check_version(path, content, format_version)
     return content
+
+
+def validated(path: Path, kind: type[Content], content: Any) -> Content:
+    """What was read from `path`, as the dataclass or model `kind`."""
+    try:
+        return TypeAdapter(kind).validate_python(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{path} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
 
 
 def write_arrays(path: Path, arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> None:

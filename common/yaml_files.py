@@ -57,9 +57,16 @@ def read_yaml(path: str | Path) -> Any:
 
 def check_yaml_limits(path: str | Path) -> bytes:
     """A YAML file's bytes, once they are known to parse and to be within the limits."""
-    with _naming(path), Path(path).open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
+    content = read_limited(path)
+    with _naming(path):
         _check_limits(content)
+    return content
+
+
+def read_limited(path: str | Path) -> bytes:
+    with _naming(path), Path(path).open("rb") as file:
+        if len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise ValueError(f"the file is larger than the limit of {MAX_BYTES >> 20} MiB")
     return content
 
 
@@ -78,8 +85,6 @@ def _naming(path: str | Path) -> Iterator[None]:
 
 def _check_limits(content: bytes) -> None:
     """Walks the parser's events, so that nothing is built before it is known to be small."""
-    if len(content) > MAX_BYTES:
-        raise ValueError(f"the file is larger than the limit of {MAX_BYTES >> 20} MiB")
     n_values = 0
     open_collections: list[tuple[str | None, int]] = []
     anchor_sizes: dict[str | None, int] = {}

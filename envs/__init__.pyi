@@ -7,3 +7,5 @@ from .factory import make_vec as make_vec
 from .layout import Entity as Entity
 from .layout import Layout as Layout
 from .layout import Sign as Sign
+from .settings import EnvSettings as EnvSettings
+from .spec import EnvSpec as EnvSpec

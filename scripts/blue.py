@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from . import options
-from .console import print_json, print_table, progress_bar, say, warn
+from .console import print_json, print_table, progress_bar, resumable, say
 
 app = typer.Typer()
 
@@ -17,29 +17,16 @@ _LAST_EPISODES = 5
 _TOP_ACTIONS = 8
 
 
-@app.command()
+@app.command(
+    cls=options.from_settings(
+        "agents:RunSettings",
+        *("agent", "episodes", "seed", *options.ENVIRONMENT, "primaite_logs", *options.SAMPLING, *options.MODEL),
+        *("learning_rate", "n_envs", "init_from", "checkpoint_every", "device", "threads"),
+    )
+)
 def train(
+    context: typer.Context,
     out: Annotated[Path | None, Option(help="The run's folder. Default: runs/ENV-AGENT-seed-K.")] = None,
-    env: options.Env = None,
-    agent: options.Agent = None,
-    sampler: options.Sampler = None,
-    preset: options.Preset = None,
-    episodes: options.Episodes = None,
-    seed: options.Seed = None,
-    hidden: options.Hidden = None,
-    reads: options.Reads = None,
-    learning_rate: Annotated[float | None, Option(help="Default: the preset's.")] = None,
-    n_envs: Annotated[int | None, Option(help="Environments stepped together. Default: 1.")] = None,
-    training_config: options.TrainingConfig = None,
-    compat: options.Compat = None,
-    primaite_python: options.PrimaitePython = None,
-    primaite_logs: options.PrimaiteLogs = False,
-    solver: options.Solver = None,
-    qpu_budget: options.QpuBudget = None,
-    init_from: Annotated[Path | None, Option(help="Start from this run's weights.")] = None,
-    checkpoint_every: Annotated[int | None, Option(help="Episodes between checkpoints. Default: 10.")] = None,
-    device: options.Device = None,
-    threads: Annotated[int | None, Option(help="CPU threads. Default: 1.")] = None,
     config: options.Config = None,
     resume: options.Resume = False,
     force: options.Force = False,
@@ -50,39 +37,12 @@ def train(
     Example: qblue train --env paper --agent dbm --episodes 60 --out runs/first
     """
     from .. import agents
-    from ..agents.blue.run import default_folder, settings_to_resume
+    from ..agents.blue.training import default_folder
 
-    settings = agents.RunSettings.read(
-        config,
-        env=env,
-        agent=agent,
-        sampler=sampler,
-        preset=preset,
-        episodes=episodes,
-        seed=seed,
-        hidden=hidden,
-        n_reads=reads,
-        learning_rate=learning_rate,
-        n_envs=n_envs,
-        training_config=training_config,
-        compat=compat,
-        primaite_python=primaite_python,
-        primaite_logs=primaite_logs or None,
-        qpu_budget=qpu_budget,
-        init_from=init_from,
-        checkpoint_every=checkpoint_every,
-        device=device,
-        threads=threads,
-    )
+    settings = agents.RunSettings.read(config, **options.given(context))
     out = out or default_folder(settings)
-    if resume:
-        settings = settings_to_resume(out, settings)
-    try:
-        with progress_bar("Episodes") as progress:
-            run = agents.train(settings.with_solver(solver), out, resume=resume, force=force, progress=progress)
-    except KeyboardInterrupt:
-        warn(f"Interrupted. Carry on with: qblue train --resume --out {out}")
-        raise
+    with resumable("train", out, "Episodes") as progress:
+        run = agents.train(settings, out, resume=resume, force=force, progress=progress)
 
     last = run.rewards[-_LAST_EPISODES:]
     if json:
@@ -95,21 +55,19 @@ def train(
         say(f"{'Estimated QPU' if run.info['emulated'] else 'QPU'} access time: {run.qpu_seconds:.2f} s")
 
 
-@app.command()
+@app.command(
+    cls=options.from_settings(
+        "agents:RunSettings", "seed", *options.ENVIRONMENT[1:], "primaite_logs", *options.SAMPLING[1:], "device"
+    )
+)
 def evaluate(
+    context: typer.Context,
     run: Annotated[Path, Argument(help="A folder written by `qblue train`.")],
     env: Annotated[str | None, Option(help="Play in this environment rather than the run's own.")] = None,
     episodes: Annotated[int | None, Option(help="Episodes to play. Default: 20.")] = None,
-    seed: options.Seed = None,
     deterministic: Annotated[bool, Option("--deterministic", help="Always take the likeliest action.")] = False,
     timeline: Annotated[Path | None, Option(help="Draw the first episode to this PNG, SVG or PDF file.")] = None,
     sampler: Annotated[str | None, Option(help="Use this sampler rather than the run's own.")] = None,
-    qpu_budget: options.QpuBudget = None,
-    training_config: options.TrainingConfig = None,
-    compat: options.Compat = None,
-    primaite_python: options.PrimaitePython = None,
-    primaite_logs: options.PrimaiteLogs = False,
-    device: options.Device = None,
     config: options.Config = None,
     force: options.Force = False,
     json: options.Json = False,
@@ -121,18 +79,8 @@ def evaluate(
     from .. import agents
 
     changes = agents.RunSettings.read(
-        config,
-        env=env,
-        episodes=episodes,
-        seed=seed,
-        sampler=sampler,
-        qpu_budget=qpu_budget,
-        training_config=training_config,
-        compat=compat,
-        primaite_python=primaite_python,
-        primaite_logs=primaite_logs or None,
-        device=device,
-    ).model_dump(exclude_unset=True)
+        config, env=env, episodes=episodes, sampler=sampler, **options.given(context)
+    ).given
     stored = agents.Run(run)
     with progress_bar("Episodes") as progress:
         result = agents.evaluate(

@@ -56,3 +56,14 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int | None], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def resumable(command: str, out: object, title: str) -> Iterator[Callable[[int, int | None], None]]:
+    """A progress bar for work that can be carried on after Ctrl-C."""
+    try:
+        with progress_bar(title) as progress:
+            yield progress
+    except KeyboardInterrupt:
+        warn(f"Interrupted. Carry on with: qblue {command} --resume --out {out}")
+        raise

@@ -10,10 +10,8 @@ from .console import print_json, print_table
 app = typer.Typer()
 
 
-@app.command()
-def doctor(
-    primaite_python: options.PrimaitePython = None, config: options.Config = None, json: options.Json = False
-) -> None:
+@app.command(cls=options.from_settings("envs:EnvSettings", "primaite_python"))
+def doctor(context: typer.Context, config: options.Config = None, json: options.Json = False) -> None:
     """Say what is installed and what is missing.
 
     Exits with status 2 if something required, or the PrimAITE that was named, does not work.
@@ -22,7 +20,7 @@ def doctor(
     """
     from ..experiments.doctor import DoctorSettings, diagnose
 
-    findings = diagnose(DoctorSettings.read(config, primaite_python=primaite_python).primaite_python)
+    findings = diagnose(DoctorSettings.read(config, **options.given(context)).primaite_python)
     healthy = all(finding.status != "broken" for finding in findings)
     if json:
         print_json({"ok": healthy, "findings": [asdict(finding) for finding in findings]})

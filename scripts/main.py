@@ -1,6 +1,8 @@
 """The `qblue` entry point. Command modules import heavy libraries only inside their functions."""
 
+import re
 import sys
+import warnings
 
 import typer
 
@@ -23,9 +25,16 @@ app.add_typer(nids.app, name="nids")
 
 def main() -> None:
     try:
-        app(prog_name="qblue")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: warn(f"Warning: {message}")
+            app(prog_name="qblue")
     except (InputError, RunError) as error:
         warn(f"Error: {error}")
+        sys.exit(2)
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not re.search("can't allocate memory|out of memory", str(error)):
+            raise  # torch has no other way to say it
+        warn("Error: out of memory. Lower --n-envs, --workers or the size of the network or model.")
         sys.exit(2)
     except OSError as error:
         warn(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")

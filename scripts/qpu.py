@@ -82,8 +82,8 @@ def plan(
         else:
             given = {
                 "problems": problems,
-                "n_reads": settings.n_reads,
-                "solver": settings.sampler_options.get("solver"),
+                "n_reads": settings.given.get("n_reads"),
+                "solver": settings.solver,
             }
             arguments: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
             result = plan_problems(parse_shape(shape), **arguments)
@@ -110,10 +110,9 @@ def calibrate(
     from ..experiments.qpu import calibrate_qpu, hidden_shape, parse_shape
 
     settings = _read_settings(config, solver, shape, sampler=sampler, hidden=hidden, qpu_budget=qpu_budget)
-    sides = hidden_shape(settings.resolved().hidden or (1,)) if shape is None else parse_shape(shape)
+    sides = hidden_shape(settings.hidden) if shape is None else parse_shape(shape)
     name = settings.sampler if "sampler" in settings.model_fields_set else "qpu"
-    budget = {} if settings.qpu_budget is None else {"budget": settings.qpu_budget}
-    sampler_options: dict[str, Any] = settings.sampler_options | budget
+    sampler_options: dict[str, Any] = settings.with_changes(sampler=name).options()
     with progress_bar("Chain strengths") as progress:
         result = calibrate_qpu(sides, name, progress=progress, **sampler_options)
     if json:
@@ -136,7 +135,7 @@ def _read_settings(config: Path | None, solver: str | None, shape: str | None, *
 
     if shape is not None and given["hidden"] is not None:
         raise InputError("--shape sizes a detector and --hidden an agent. Give only one.")
-    return RunSettings.read(config, **given).with_solver(solver)
+    return RunSettings.read(config, solver=solver, **given)
 
 
 def _print_plan(plan: "Plan", budget: float | None, size_option: str) -> None:

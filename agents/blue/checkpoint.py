@@ -11,10 +11,13 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 
 from ...common.errors import InputError
 from ...common.storage import read_arrays, write_arrays
-from .run import CHECKPOINT, FORMAT_VERSION, Run
+from .files import CHECKPOINT
+from .run import Run
 from .settings import RunSettings
 
 Arrays = dict[str, np.ndarray]
+
+FORMAT_VERSION = 1  # of the checkpoint alone
 
 # Stored weights are multiplied by their step sizes.
 _MEANING_OF_WEIGHTS = {
@@ -43,7 +46,6 @@ def model_arrays(model: BaseAlgorithm) -> Arrays:
         "generator.torch": torch.get_rng_state().numpy(),
         "generator.numpy": np.append(key, position),
         "timesteps": np.array([model.num_timesteps]),
-        "actions": np.array([model.action_space.n]),  # pyright: ignore[reportAttributeAccessIssue]
     }
 
 
@@ -79,9 +81,6 @@ def load_weights(model: BaseAlgorithm, run: Run, settings: RunSettings) -> Array
 def _set_weights(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) -> None:
     stored, wanted = _section(arrays, "policy."), model.policy.state_dict()
     misfit = f"The model in {folder} does not fit"
-    n_actions = model.action_space.n  # pyright: ignore[reportAttributeAccessIssue]
-    if stored and arrays["actions"][0] != n_actions:
-        raise InputError(f"{misfit} {env}: it has {arrays['actions'][0]:,} actions, the environment {n_actions:,}.")
     if stored.keys() != wanted.keys():
         raise InputError(f"{misfit} these settings: it is another kind of agent, preset or depth.")
     for name, tensor in stored.items():

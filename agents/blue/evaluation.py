@@ -9,23 +9,22 @@ from typing import Any
 
 import numpy as np
 import torch
-from sb3_contrib.common.maskable.utils import get_action_masks
 from scipy.special import stdtrit
 from stable_baselines3.common.vec_env import VecEnv
 
-from ...common.errors import InputError
+from ...common.errors import InputError, RunError
 from ...common.storage import refuse_to_replace, replacing
 from ...envs import network
 from ...envs.factory import layout_of
-from .checkpoint import load_weights
-from .learners import floor_actor
-from .models import Model, env_seed, has_masks, make_model, open_envs
+from .learners import open_learner
+from .models import env_seed, for_use
+from .references import reference_actor
 from .run import Run
-from .settings import FLOORS, SAMPLED
 from .threads import using_threads
 from .wrappers import EpisodeLog
 
 _EVALUATION_STREAM = 2**40  # apart from every seed that training gives its environments
+_ENDLESS_STEPS = 10_000  # or ten times the longest episode of training, if that is more
 
 
 @dataclass(frozen=True)
@@ -74,28 +73,27 @@ def evaluate(
         **changes: Settings to replace, such as `env`, `primaite_python` or `sampler`.
     """
     run = run if isinstance(run, Run) else Run(run)
-    settings = run.settings.for_use(**changes, episodes=episodes, seed=seed)
+    if run.untrained and not run.settings.init_from:
+        raise InputError(f"{run.path} holds no trained agent: it never made an update.")
+    settings, spec = for_use(run, changes | {"episodes": episodes, "seed": seed})
     seeds = [env_seed(settings.seed, _EVALUATION_STREAM, episode) for episode in range(settings.episodes)]
     with ExitStack() as stack:
         stack.enter_context(using_threads(settings.threads))
-        log = stack.enter_context(closing(EpisodeLog(open_envs(settings))))
+        log = stack.enter_context(closing(EpisodeLog(spec.open_vec(1))))
         if timeline is not None:
             _check_timeline(Path(timeline), log, force)
-        layout, generator = layout_of(log), np.random.default_rng(settings.seed)
-        if settings.agent in FLOORS:
-            act = floor_actor(settings.agent, log, generator)
-        else:
-            model = make_model(settings, log)
-            if settings.agent in SAMPLED:
-                stack.callback(model.policy.sampler.close)  # pyright: ignore
-            load_weights(model, run, settings)
-            act = _model_actor(model, log, deterministic)
+        layout, learner = layout_of(log), stack.enter_context(open_learner(settings, log, None))
+        if settings.kind.learns:
+            learner.start_from(run)
+        most_steps = max(_ENDLESS_STEPS, layout.episode_steps or 10 * max((e.steps for e in run.episodes), default=0))
 
-        actors = [act] if layout.idle_action is None else [act, floor_actor("do-nothing", log, generator)]
+        actors = [learner.actor(deterministic)]
+        if layout.idle_action is not None:
+            actors.append(reference_actor("idle", log, seed))
         played: list[list[int]] = []
         for actor in actors:
             for episode_seed in seeds:
-                played.append(_play(log, actor, episode_seed))
+                played.append(_play(log, actor, episode_seed, most_steps))
                 if progress:
                     progress(len(played), len(actors) * len(seeds))
 
@@ -108,7 +106,7 @@ def evaluate(
     return Evaluation(
         env=settings.env,
         agent=settings.agent,
-        sampler=settings.sampler if settings.agent in SAMPLED else None,
+        sampler=settings.sampler if settings.kind.is_sampled else None,
         deterministic=deterministic,
         returns=returns,
         mean_return=float(np.mean(returns)),
@@ -127,26 +125,17 @@ def _check_timeline(path: Path, venv: VecEnv, force: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
 
 
-def _model_actor(model: Model, venv: VecEnv, deterministic: bool) -> Callable[[Any], np.ndarray]:
-    policy: Any = model.policy
-    policy.set_training_mode(False)
-    masked = has_masks(venv)
-
-    @torch.no_grad()
-    def act(observations: Any) -> np.ndarray:
-        masks = {"action_masks": get_action_masks(venv)} if masked else {}
-        distribution = policy.get_distribution(policy.obs_to_tensor(observations)[0], **masks)
-        return distribution.get_actions(deterministic).cpu().numpy()
-
-    return act
-
-
-def _play(venv: VecEnv, act: Callable[[Any], np.ndarray], seed: int) -> list[int]:
+def _play(venv: VecEnv, act: Callable[[Any], np.ndarray], seed: int, most_steps: int) -> list[int]:
     """The actions of one episode."""
     venv.seed(seed)
     observations, actions, done = venv.reset(), [], False
     torch.manual_seed(seed)  # after the reset, which may reseed it
     while not done:
+        if len(actions) >= most_steps:
+            raise RunError(
+                f"An episode had not ended after {most_steps:,} steps: the agent is stuck, and the environment has no "
+                "time limit. Register it with `max_episode_steps`, or leave out --deterministic."
+            )
         chosen = act(observations)
         observations, _, (done,), _ = venv.step(chosen)
         actions.append(int(chosen[0]))

@@ -1,5 +1,7 @@
 """From settings to environments and an SB3 model."""
 
+from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import fields
 from math import prod
 from pathlib import Path
@@ -10,30 +12,27 @@ import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from ...common.errors import InputError
-from ...envs.factory import layout_of, make_vec
+from ...common.settings import fold
+from ...envs.factory import layout_of
+from ...envs.spec import EnvSpec
 from ...policies import DBMPolicy, HeadSettings, MaskableDBMPolicy
 from .checkpoint import load_weights
+from .interface import FLAT_SPACES, EnvOnDemand, Interface
+from .matching import check_same_meaning, trained_interface
 from .run import Run
-from .settings import FLOORS, RunSettings
+from .settings import RunSettings
 
 Model = PPO | MaskablePPO
 
 MAX_ROLLOUT_VALUES = 2**30
 
-_HEADS = {"dbm": ("dbm", "dbm"), "dbm-policy": ("dbm", "mlp"), "dbm-value": ("mlp", "dbm"), "mlp": ("mlp", "mlp")}
 _PPO_SETTINGS = {
     "learning_rate", "batch_size", "n_epochs", "gamma", "gae_lambda", "clip_range", "ent_coef", "normalize_advantage"
 }  # fmt: skip
 _SB3_ROLLOUT_STEPS = 2048
-_FLAT_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
-
-
-def open_envs(settings: RunSettings) -> VecEnv:
-    options = settings.model_dump(include={"training_config", "compat", "primaite_python", "primaite_logs"})
-    return make_vec(settings.env, settings.n_envs, **options)
 
 
 def env_seed(*entropy: int) -> int:
@@ -53,10 +52,10 @@ def make_model(settings: RunSettings, venv: VecEnv, qpu_ledger: Path | None = No
     algorithm, dbm_policy = (MaskablePPO, MaskableDBMPolicy) if has_masks(venv) else (PPO, DBMPolicy)
     arguments: dict[str, Any] = {"n_steps": settings.n_steps or layout.episode_steps or _SB3_ROLLOUT_STEPS}
     _check_observations(settings.env, venv.observation_space, arguments["n_steps"] * venv.num_envs)
-    if settings.agent == "stock":
+    if settings.kind.heads is None:
         arguments["policy"] = "MultiInputPolicy" if isinstance(venv.observation_space, spaces.Dict) else "MlpPolicy"
     else:
-        policy_head, value_head = _HEADS[settings.agent]
+        policy_head, value_head = settings.kind.heads
         arguments |= settings.model_dump(include=_PPO_SETTINGS)
         arguments["batch_size"] = min(arguments["batch_size"], arguments["n_steps"] * venv.num_envs)
         arguments["target_kl"] = settings.target_kl or None
@@ -65,37 +64,51 @@ def make_model(settings: RunSettings, venv: VecEnv, qpu_ledger: Path | None = No
             "policy_head": policy_head,
             "value_head": value_head,
             "sampler": settings.sampler,
-            "sampler_options": _sampler_options(settings, qpu_ledger),
+            "sampler_options": settings.options(qpu_ledger),
             "action_fields": layout.action_fields.tolist(),
-            **settings.model_dump(include={field.name for field in fields(HeadSettings)}, exclude_none=True),
+            **settings.model_dump(include={field.name for field in fields(HeadSettings)}),
         }
     return algorithm(env=venv, seed=settings.seed, device=settings.device, **arguments)
 
 
+def for_use(run: Run, changes: Mapping[str, Any]) -> tuple[RunSettings, EnvSpec]:
+    """How and where to play a stored agent, under `changes`. The GPU and QPU time must be asked for anew."""
+    changes = RunSettings.read(**changes).given
+    spec = run.spec_under(changes)
+    options = {name: value for name, value in run.settings.sampler_options.items() if fold(name) != "ledger"}
+    own = {"n_envs": 1, "device": "cpu", "qpu_budget": None, "sampler_options": options}
+    if changes.get("sampler", run.settings.sampler) != run.settings.sampler:
+        own |= {"sampler_options": {}, "solver": None}
+    return run.settings.with_changes(**own | changes | spec.settings.given).resolved(), spec
+
+
 def load_model(run: Run | str | Path, **changes: Any) -> Model:
-    """A run's trained agent as an SB3 model on new environments, rebuilt without unpickling anything.
+    """A run's trained agent as an SB3 model, rebuilt without unpickling anything.
+
+    Its own environment is opened only if the model's `get_env()` is played.
 
     Args:
         run: The run or its folder.
         **changes: Settings to replace, such as `env` or `sampler`.
     """
     run = run if isinstance(run, Run) else Run(run)
-    if run.settings.agent in FLOORS:
+    if not run.settings.kind.learns:
         raise InputError(f"{run.path} is a run of `{run.settings.agent}`, which has no model.")
-    settings = run.settings.for_use(**changes)
-    venv = open_envs(settings)
-    try:
-        model = make_model(settings, venv)
-        load_weights(model, run, settings)
-    except BaseException:
-        venv.close()
-        raise
+    settings, spec = for_use(run, changes)
+    if spec.identity() == run.scenario_id:
+        interface = trained_interface(run, settings)
+    else:
+        with closing(spec.open_vec(1)) as venv:
+            interface = Interface.of(venv)
+        check_same_meaning(run, settings, interface)
+    model = make_model(settings, DummyVecEnv([lambda: EnvOnDemand(interface, spec.open)] * settings.n_envs))
+    load_weights(model, run, settings)
     return model
 
 
 def _check_observations(env: str, space: spaces.Space, rollout_steps: int) -> None:
     parts = space.spaces.values() if isinstance(space, spaces.Dict) else [space]
-    if not all(isinstance(part, _FLAT_SPACES) for part in parts):
+    if not all(isinstance(part, FLAT_SPACES) for part in parts):
         raise InputError(
             f"Stable-Baselines3 cannot take the nested observations of {env}: {space!s:.200}. "
             "Register it under gymnasium.wrappers.FlattenObservation."
@@ -106,9 +119,3 @@ def _check_observations(env: str, space: spaces.Space, rollout_steps: int) -> No
             f"A rollout would hold {n_values:,} observed values, and the limit is {MAX_ROLLOUT_VALUES:,}. "
             "Lower n_steps or --n-envs."
         )
-
-
-def _sampler_options(settings: RunSettings, qpu_ledger: Path | None) -> dict[str, Any]:
-    if settings.sampler not in ("qpu", "emulator"):
-        return settings.sampler_options
-    return settings.sampler_options | {"budget": settings.qpu_budget, "ledger": qpu_ledger and str(qpu_ledger)}

@@ -2,17 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ...common.errors import InputError
-from .settings import FLOORS
-
 if TYPE_CHECKING:
     from optuna import Trial
 
 
-def suggest_settings(trial: "Trial", agent: str, preset: str = "default") -> dict[str, Any]:
+def suggest_settings(trial: "Trial", preset: str = "default") -> dict[str, Any]:
     """One trial's settings. The published method has no aids, so under `paper` only the learning rate is searched."""
-    if agent == "stock" or agent in FLOORS:
-        raise InputError(f"`{agent}` is never tuned.")
     if preset == "paper":
         return {"learning_rate": trial.suggest_float("learning_rate", 3e-5, 1e-2, log=True)}
     return {

@@ -1,6 +1,7 @@
 """Training a run into its folder, with checkpoints."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -8,19 +9,22 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.logger import Logger
 
-from ...common.errors import InputError
+from ...common.errors import InputError, RunError
 from ...common.storage import check_resume_or_force, sole_writer
+from ...envs.spec import EnvSpec, Input
 from ...qsampling import qpu
+from . import files
 from .checkpoint import read_checkpoint, write_checkpoint
 from .events import EventWriter
-from .learners import FloorLearner, PPOLearner
-from .models import env_seed, open_envs
-from .run import CHECKPOINT, EVENTS, INFO, LEDGER, Episode, Run, holds_run, input_checksums, remove_run, write_run
-from .settings import FLOORS, RunSettings
+from .interface import Interface
+from .learners import Learner, open_learner
+from .models import env_seed
+from .run import Episode, Run, stored_copies, write_run
+from .settings import RunSettings
 from .threads import using_threads
 from .wrappers import EpisodeLog
 
-_RUNNING_TOTALS = ("qpu_seconds", "submissions", "retries")
+_RUNNING_TOTALS = ("qpu_seconds", "submissions", "retries", "round_trips")
 
 
 def train(
@@ -29,57 +33,69 @@ def train(
     *,
     resume: bool = False,
     force: bool = False,
-    qpu_ledger: str | Path | None = None,
     progress: Callable[[int, int], None] | None = None,
+    qpu_ledger: str | Path | None = None,
+    scenario: Mapping[str, Input] | None = None,
 ) -> Run:
     """Trains a Blue agent and stores the run.
 
     Args:
         settings: What to train.
         out: The run's folder.
-        resume: Carry on the run in `out`, if there is one, up to `settings.episodes`.
+        resume: Carry on the run in `out`, if there is one. Settings that are not given stay as they were.
         force: Replace the run in `out`.
-        qpu_ledger: A file in which several runs count their QPU time together. By default a run has its own.
         progress: Called with the episodes done and wanted.
+        qpu_ledger: A file in which several runs count their QPU time together. By default a run has its own.
+        scenario: Stands in for the files that `settings` name: another run's `env_spec.inputs`.
     """
-    out, settings = Path(out), settings.resolved()
+    out = Path(out)
     check_resume_or_force(resume=resume, force=force)
     with ExitStack() as stack:
         stack.enter_context(sole_writer(out))
-        resuming = resume and (out / INFO).exists()
-        if resuming:
-            stored = Run(out)
-            _check_same_experiment(stored, settings)
+        files.FILE_KINDS[files.INFO].check_replaceable(out / files.INFO)
+        stored = Run(out) if resume and (out / files.INFO).exists() else None
+        if stored:
+            settings = _carried_on(stored, settings, scenario)
             if _is_complete(stored, settings.episodes):
                 return stored
-            settings = settings.model_copy(update={"episodes": max(settings.episodes, stored.info["episodes"])})
-        elif holds_run(out) and not force and (not resume or (out / CHECKPOINT).exists()):
+        elif files.holds_run(out) and not force:
             raise InputError(f"{out} already holds a run. Add --resume to carry on, or --force to replace it.")
+        if ignored := sorted(name for name, value in settings.given.items() if name in settings.unused and value):
+            warnings.warn(f"`{settings.agent}` ignores these settings: {', '.join(ignored)}.", stacklevel=2)
+        settings = settings.resolved()
+        spec = EnvSpec(settings, stored.env_spec.inputs if stored else scenario or {})
+        copies = stored_copies(out)
+        files.check_run_replaceable(out, spec.inputs, copies)
 
         stack.enter_context(using_threads(settings.threads))
-        log = stack.enter_context(closing(EpisodeLog(open_envs(settings))))
-        session = _Session(settings, out, log, Path(qpu_ledger or out / LEDGER))
-        if session.learner.sampler:
-            stack.callback(session.learner.sampler.close)
-        if resuming and ((out / CHECKPOINT).exists() or Run(out).info["episodes"]):
-            session.restore()
+        log = stack.enter_context(closing(EpisodeLog(spec.open_vec(settings.n_envs))))
+        ledger = Path(qpu_ledger or out / files.LEDGER)
+        session = _Session(settings, spec, out, log, stack.enter_context(open_learner(settings, log, ledger)), ledger)
+        if stored and ((out / files.CHECKPOINT).exists() or stored.info["episodes"]):
+            session.restore(stored)
         elif settings.init_from:
             session.learner.start_from(Run(settings.init_from))
-        if force:  # only now, when the new run is known to be able to start
-            remove_run(out)
-        session.write_summary()
+        session.begin(files.own_files(out, copies) if force else [])  # only now that it is known to be able to start
         session.run(progress or (lambda done, total: None))
-    return Run(out)
+    run = Run(out)
+    if run.untrained:
+        raise RunError(
+            f"`{settings.agent}` never made an update, so it is untrained: its {len(run.episodes):,} episodes ended "
+            "before a rollout was full. Raise --episodes, or lower --n-envs"
+            f"{' or n_steps' if settings.kind.is_tunable else ''}."
+        )
+    return run
 
 
-def _check_same_experiment(stored: Run, settings: RunSettings) -> None:
+def default_folder(settings: RunSettings) -> Path:
+    return Path("runs", f"{EnvSpec(settings).short_name}-{settings.agent}-seed-{settings.seed}")
+
+
+def _carried_on(stored: Run, given: RunSettings, scenario: Mapping[str, Input] | None) -> RunSettings:
+    settings = stored.carried_on(given, scenario)
     if conflicts := stored.settings.conflicts_with(settings):
         raise InputError(f"Cannot resume {stored.path} with other settings: its {'; its '.join(conflicts)}.")
-    if edited := stored.edited_input(settings):
-        raise InputError(
-            f"Cannot resume {stored.path}: {edited} has changed since it began. "
-            "Use --init-from to start a new run from its weights."
-        )
+    return settings.with_changes(episodes=max(settings.episodes, stored.info["episodes"]))
 
 
 def _is_complete(stored: Run, episodes: int) -> bool:
@@ -92,19 +108,36 @@ def _is_complete(stored: Run, episodes: int) -> bool:
 class _Session:
     """One sitting of a run, from its start or a checkpoint."""
 
-    def __init__(self, settings: RunSettings, folder: Path, log: EpisodeLog, qpu_ledger: Path) -> None:
-        self.settings, self.folder, self.log, self.qpu_ledger = settings, folder, log, qpu_ledger
-        self.checksums = input_checksums(settings)
-        self.learner = (
-            FloorLearner(settings, log) if settings.agent in FLOORS else PPOLearner(settings, log, qpu_ledger)
-        )
+    def __init__(
+        self, settings: RunSettings, spec: EnvSpec, folder: Path, log: EpisodeLog, learner: Learner, qpu_ledger: Path
+    ) -> None:
+        self.settings, self.spec, self.folder = settings, spec, folder
+        self.log, self.learner, self.qpu_ledger = log, learner, qpu_ledger
         self.earlier_statistics: dict[str, float] = {}
+        self.versions = {"primaite": log.get_attr("installation")[0].version} if log.has_attr("installation") else {}
 
-    def restore(self) -> None:
+    def restore(self, stored: Run) -> None:
+        now = self.versions.get("primaite")
+        if (before := stored.info.get("versions", {}).get("primaite", now)) != now:
+            raise InputError(f"Cannot resume {stored.path} on PrimAITE {now}: it began on {before}.")
         arrays, header = read_checkpoint(self.folder)
-        self.learner.restore(arrays, self.folder)
+        self.learner.restore(stored, arrays)
         self.log.episodes = [Episode(int(steps), *rest) for steps, *rest in arrays["episodes"].tolist()]
         self.earlier_statistics = header["sampler_statistics"]
+
+    def begin(self, replaced: list[Path]) -> None:
+        """Stores what the run is trained on, in place of an earlier run's files."""
+        # Weights that it starts from may be that run's, so they are never removed, only replaced in one step.
+        kept = (files.INFO, files.CHECKPOINT) if self.settings.init_from else (files.INFO,)
+        for path in replaced:
+            if path not in (self.folder / name for name in kept):
+                path.unlink()
+        Interface.of(self.log).write(self.folder / files.LAYOUT)
+        files.write_copies(self.folder, self.spec.inputs)
+        if self.settings.init_from:
+            self.save()
+        else:
+            self.write_summary()
 
     def run(self, progress: Callable[[int, int], None]) -> None:
         episodes, wanted = self.log.episodes, self.settings.episodes
@@ -112,7 +145,7 @@ class _Session:
             self.log.env_method("skip_episodes", len(episodes) // self.log.num_envs)
         self.log.seed(env_seed(self.settings.seed, len(episodes)))
         n_saved = n_logged = len(episodes)
-        with closing(Logger(None, [EventWriter(self.folder / EVENTS, len(episodes) + 1)])) as logger:
+        with closing(Logger(None, [EventWriter(self.folder / files.EVENTS, len(episodes) + 1)])) as logger:
             while len(episodes) < wanted:
                 progress(len(episodes), wanted)
                 try:
@@ -136,14 +169,20 @@ class _Session:
 
     def write_summary(self) -> None:
         statistics = self._statistics()
-        facts: dict[str, Any] = {"input_checksums": self.checksums}
-        if self.settings.sampler in ("qpu", "emulator"):
-            spent = qpu.Ledger(self.qpu_ledger).by_solver()
+        facts: dict[str, Any] = {
+            "updated": self.learner.updated,
+            "scenario_id": self.spec.identity(),
+            "input_checksums": {setting: own.checksum for setting, own in self.spec.inputs.items()},
+            "scenario": {setting: copy.model_dump() for setting, copy in files.list_copies(self.spec.inputs).items()},
+        }
+        if self.settings.is_embedded:
+            ledger = Path(self.settings.options(self.qpu_ledger).get("ledger", self.qpu_ledger))
+            spent = qpu.Ledger(ledger).by_solver()
             facts["solvers"] = list(spent)
             # A run's own ledger also knows what a killed sitting spent after its checkpoint.
-            if self.qpu_ledger == self.folder / LEDGER:
+            if ledger == self.folder / files.LEDGER:
                 statistics["qpu_seconds"] = sum(spent.values(), 0.0)
-        write_run(self.folder, self.settings, self.log.episodes, statistics, **facts)
+        write_run(self.folder, self.settings, self.log.episodes, statistics, self.versions, **facts)
 
     def _statistics(self) -> dict[str, float]:
         current = self.learner.sampler.statistics() if self.learner.sampler else {}

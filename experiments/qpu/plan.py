@@ -48,16 +48,14 @@ def plan_training(settings: RunSettings, *, episode_steps: int | None = None) ->
     """The plan for `agents.train(settings, ...)` on a QPU.
 
     Args:
-        settings: The run. The solver is `sampler_options["solver"]`.
+        settings: The run. The solver is its `solver`.
         episode_steps: Steps in an episode. By default the environment is opened and asked.
     """
     settings = sampled_settings(settings)
     steps = episode_length(settings) if episode_steps is None else require_count("steps", episode_steps)
-    options = settings.sampler_options
-    if settings.sampler not in ("qpu", "emulator"):  # the other options are that sampler's
-        options = {"solver": options.get("solver")}
+    options = settings.options() if settings.is_embedded else {"solver": settings.solver}
     calls = sampler_calls(settings, steps)
-    plan = _plan(settings.hidden or (), calls, settings.n_reads or 1, _parse(settings.sampler, options))
+    plan = _plan(settings.hidden, calls, settings.n_reads, _parse(settings.sampler, options))
     if plan.submissions is None or plan.qpu_seconds is None:
         return plan
     return replace(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from ... import envs
-from ...agents.blue.settings import SAMPLED, STATES_AT_ONCE, RunSettings
+from ...agents.blue.settings import STATES_AT_ONCE, RunSettings
 from ...common.errors import InputError
 
 Shape = tuple[int, int]
@@ -26,14 +26,13 @@ def hidden_shape(hidden: Sequence[int]) -> Shape:
 
 
 def sampled_settings(settings: RunSettings) -> RunSettings:
-    if settings.agent not in SAMPLED:
-        raise InputError(f"`{settings.agent}` samples nothing, so it needs no QPU. Choose from: {', '.join(SAMPLED)}.")
-    return settings.resolved()
+    if not settings.kind.is_sampled:
+        raise InputError(f"`{settings.agent}` samples nothing, so it needs no QPU.")
+    return settings
 
 
 def episode_length(settings: RunSettings) -> int:
-    options = settings.model_dump(include={"training_config", "compat", "primaite_python"})
-    with closing(envs.make(settings.env, **options)) as env:
+    with closing(envs.EnvSpec(settings).open()) as env:
         steps = envs.layout_of(env).episode_steps or (env.spec and env.spec.max_episode_steps)
     if not steps:
         raise InputError(f"{settings.env} states no episode length. Give --episode-steps.")
@@ -44,7 +43,7 @@ def sampler_calls(settings: RunSettings, episode_steps: int) -> Counter[int]:
     """How many calls a whole run makes with each number of rows, if no state ever repeats."""
     n_envs, rollout_steps = settings.n_envs, settings.n_steps or episode_steps
     n_rollouts = -(-episode_steps * -(-settings.episodes // n_envs) // rollout_steps)
-    has_policy, has_value = settings.agent != "dbm-value", settings.agent != "dbm-policy"
+    has_policy, has_value = (head == "dbm" for head in settings.kind.heads or ())
     afresh = settings.estimator == "truncated"
     calls: Counter[int] = Counter()
 
@@ -59,7 +58,7 @@ def sampler_calls(settings: RunSettings, episode_steps: int) -> Counter[int]:
         calls[n_envs] += n_rollouts * (2 if afresh else 1)  # the states after a rollout's last step
         calls[1] += n_rollouts * rollout_steps // episode_steps * n_envs  # each episode's last state
     if afresh:
-        passes = n_rollouts * (settings.n_epochs or 1) * (has_policy + has_value)
-        in_batches(rollout_steps * n_envs, settings.batch_size or 1, passes)
+        passes = n_rollouts * settings.n_epochs * (has_policy + has_value)
+        in_batches(rollout_steps * n_envs, settings.batch_size, passes)
     del calls[0]
     return +calls

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from ... import agents
-from ...agents.blue.run import INFO
-from ...agents.blue.settings import FLOORS
+from ...agents.blue.files import INFO
+from ...agents.blue.kinds import KINDS
 from ...common.errors import InputError, RunError, suggest
 from ...common.settings import fold
 from ...common.storage import sole_writer, write_file, write_json
 from ..pages import save_figure, write_page
 from ..pages.tables import as_csv, as_latex
 from ..plateau import analyse
-from ..study.folder import DO_NOTHING, StudyFile, do_nothing_settings, environment
+from ..study.folder import DO_NOTHING, StudyFile, measure_do_nothing
 from . import figures, tables
 from .files import CREATOR, FIGURE_FORMATS, FIGURES, PAGE, SUMMARY, check_report_replaceable, report_files
 from .settings import ReportSettings
@@ -77,8 +77,10 @@ def _comparable(runs: dict[str, list[Record]], settings: ReportSettings) -> dict
         ours = [(run, run.settings) for run in records if run.settings]
         if len({own.seed for _, own in ours}) < len(ours):
             raise InputError(f"Two runs of {agent} have the same seed, so they are not independent.")
+        if len({run.stored.scenario_id for run in records if run.stored}) > 1:
+            raise InputError(f"The runs of {agent} come from different environments or scenario files.")
         for run, own in ours:
-            environments.setdefault(f"{environment(own)}{run.input_checksums}", f"{agent}/{run.name} on {own.env}")
+            environments.setdefault(run.stored and run.stored.scenario_id, f"{agent}/{run.name} on {own.env}")
             if conflicts := own.conflicts_with(ours[0][1].model_copy(update={"seed": own.seed})):
                 raise InputError(f"{agent}/{run.name} is not a repeat of {ours[0][0].name}: its {conflicts[0]}.")
     if len(environments) > 1 and settings.target is None:
@@ -120,7 +122,7 @@ def _write(
         runs,
         do_nothing=do_nothing,
         references=[
-            *(agent for agent, kind in kinds.items() if kind in (*FLOORS, "scripted")),
+            *(agent for agent, kind in kinds.items() if kind in KINDS and not KINDS[kind].learns),
             *_marked(runs, settings),
         ],
         **settings.model_dump(include={"target", "baseline", "all_pairs"}),
@@ -166,16 +168,16 @@ def _measured_do_nothing(
     runs: dict[str, list[Record]], out: Path, studies: list[Path], may_measure: bool
 ) -> tuple[np.ndarray | None, str | None]:
     """The returns of a stored do-nothing run, or of one that is played now; or else why there are none."""
-    settings = next((run.settings for own in runs.values() for run in own if run.settings), None)
-    if settings is None:
+    trained = next((run.stored for own in runs.values() for run in own if run.stored), None)
+    if trained is None:
         return None, None
     try:
         for folder in (study / DO_NOTHING for study in (*studies, out)):
             stored = agents.Run(folder) if (folder / INFO).exists() else None
-            if stored and stored.finished and environment(stored.settings) == environment(settings):
+            if stored and stored.finished and stored.scenario_id == trained.scenario_id:
                 return stored.rewards, None
         if may_measure:
-            return agents.train(do_nothing_settings(settings), out / DO_NOTHING, resume=True).rewards, None
+            return measure_do_nothing(trained, out / DO_NOTHING).rewards, None
     except (InputError, RunError) as error:
         return None, str(error)
     return None, StudyFile.read(out).failures.get(DO_NOTHING)

@@ -29,7 +29,7 @@ class Record(Curve):
         per_step: `returns` are PrimAITE's averages per step.
         n_files: How many Monitor files of parallel environments were merged into it.
         settings: None for a curve from elsewhere.
-        input_checksums: Of its scenario's files.
+        stored: The run itself, if it is ours.
     """
 
     name: str
@@ -38,7 +38,7 @@ class Record(Curve):
     n_files: int = 1
     qpu_seconds: float = 0.0
     settings: RunSettings | None = None
-    input_checksums: object = None
+    stored: Run | None = None
     error: str | None = None
 
     @property
@@ -88,7 +88,7 @@ def read_run(folder: Path, name: str) -> Record:
         elapsed=np.cumsum(run.seconds),
         qpu_seconds=run.qpu_seconds,
         settings=run.settings,
-        input_checksums=run.info.get("input_checksums") or None,
+        stored=run,
     )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ...agents.blue.settings import SAMPLED
 from ..plateau import Analysis, Pair, final_level
 from ..plateau.estimates import ALPHA, MIN_SEEDS, smallest_p_value
 from ..study.folder import FORMAT_VERSION
@@ -45,7 +44,7 @@ class Report:
 
     def sampler(self, agent: str) -> str | None:
         settings = next((run.settings for run in self.runs[agent] if run.settings), None)
-        return settings.sampler if settings and settings.agent in SAMPLED else None
+        return settings.sampler if settings and settings.kind.is_sampled else None
 
     @property
     def learners(self) -> dict[str, list[Record]]:

@@ -7,12 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...agents.blue.run import CHECKPOINT, EPISODES, EVENTS, INFO
+from ...agents.blue.files import INFO, check_run_replaceable, own_files
+from ...agents.blue.run import stored_copies
 from ...common.errors import InputError, RunError
-from ...common.settings import fold
 from ...common.storage import sole_writer, write_file
-from ...envs import network
-from .worker import Progress, WorkerPool
+from .worker import Progress, Request, WorkerPool
 
 try:
     import distributed
@@ -41,15 +40,17 @@ class Cluster:
             raise InputError(f"The Dask cluster at {address} has no workers.") from None
         self.n_threads = sum(self._client.nthreads().values())  # pyright: ignore[reportAttributeAccessIssue]
 
-    def train(self, request: dict[str, Any], progress: Progress) -> str | None:
+    def train(self, request: Request, progress: Progress) -> str | None:
         """Trains the run on a worker, and stores what comes back. Returns why it failed, if it did."""
-        out, settings = Path(request["out"]), request["settings"]
+        out, settings = request.out, request.settings
         try:
             with sole_writer(out):
+                check_run_replaceable(out, request.scenario, stored_copies(out))
                 files, moved = _inputs(settings)
                 files |= {f"{_RUN}/{name}": content for name, content in _with_settings(_run_files(out), moved).items()}
                 # As one opaque value, because Dask would search a dictionary for the keys of other tasks.
-                task = self._client.submit(_Task(settings | moved, files).run, pure=False)
+                remote = Request(settings=settings | moved, scenario=request.scenario, out=Path(_RUN))
+                task = self._client.submit(_Task(remote, files).run, pure=False)
                 returned, error = task.result()
                 _store(out, _with_settings(returned, {name: settings[name] for name in moved}))
         except distributed.KilledWorker:
@@ -66,17 +67,17 @@ class Cluster:
 
 
 class _Task:
-    def __init__(self, settings: dict[str, Any], files: Files) -> None:
-        self.settings, self.files = settings, files
+    def __init__(self, request: Request, files: Files) -> None:
+        self.request, self.files = request, files
 
     def run(self) -> tuple[Files, str | None]:
         """In a process of its own, since runs in one process would share torch's random generator."""
-        threads = self.settings["threads"]
+        threads = self.request.settings["threads"]
         pool = _pools.setdefault(threads, WorkerPool(threads))
         with tempfile.TemporaryDirectory(dir=distributed.get_worker().local_directory) as name:
             scratch = Path(name)
             _store(scratch, self.files)
-            error = pool.train({"settings": self.settings, "out": _RUN}, lambda done: None, cwd=scratch)
+            error = pool.train(self.request, lambda done: None, cwd=scratch)
             return _run_files(scratch / _RUN), error
 
 
@@ -85,37 +86,20 @@ def _release_idle() -> None:
         pool.release_idle()
 
 
-def _input_paths(settings: Mapping[str, Any]) -> dict[str, Path]:
-    """The files and folders on this machine that a run's settings name, by setting."""
-    env = settings["env"]
-    kind, _, name = env.partition(":")
-    named = {
-        "env": None if fold(env) in map(fold, network.BUILT_IN) else name.strip() if fold(kind) == "primaite" else env,
-        "training_config": settings["training_config"],
-        "init_from": settings["init_from"],
-        "sampler_options": settings["sampler_options"].get("solver"),
-    }
-    return {key: Path(path) for key, path in named.items() if path and isinstance(path, str) and Path(path).exists()}
-
-
 def _inputs(settings: Mapping[str, Any]) -> tuple[Files, dict[str, Any]]:
-    """The files that `settings` name, and the settings that point to their copies instead."""
+    """The files that `settings` name besides the scenario, and the settings that point to their copies instead."""
     files, moved = {}, {}
-    for name, path in _input_paths(settings).items():
-        copy = Path("inputs", name, path.resolve().name)
-        for file in filter(Path.is_file, [path, *path.rglob("[!.]*")]):
-            files[(copy / file.relative_to(path)).as_posix()] = file.read_bytes()
-        if name == "sampler_options":
-            moved[name] = settings[name] | {"solver": copy.as_posix()}
-        else:
-            moved[name] = ("" if Path(settings[name]) == path else "primaite:") + copy.as_posix()
+    for name in ("init_from", "solver"):
+        if settings.get(name) and (path := Path(settings[name])).exists():
+            moved[name] = copy = f"inputs/{name}/{path.resolve().name}"
+            own = {f"{copy}/{file}": content for file, content in _run_files(path).items()}
+            files |= own if path.is_dir() else {copy: path.read_bytes()}
     return files, moved
 
 
 def _run_files(folder: Path) -> Files:
-    """In the order in which training writes them, with run.json last."""
-    paths = [*folder.glob(f"{EVENTS}/events.*"), folder / CHECKPOINT, folder / EPISODES, folder / INFO]
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}
+    """With run.json last, as training writes them."""
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in own_files(folder, stored_copies(folder))}
 
 
 def _with_settings(files: Files, changes: Mapping[str, Any]) -> Files:

@@ -8,14 +8,18 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote, unquote
 
-from pydantic import TypeAdapter, ValidationError
-
-from ...agents.blue.run import INFO, Run, remove_run
+from ... import agents
+from ...agents.blue.files import INFO, own_files
+from ...agents.blue.run import Run, stored_copies
 from ...agents.blue.settings import RunSettings
 from ...common.errors import InputError
-from ...common.storage import LOCK_NAME, check_resume_or_force, read_json, sole_writer, write_json
+from ...common.ownership import FileKind
+from ...common.storage import LOCK_NAME, check_resume_or_force, read_json, sole_writer, validated, write_json
+from ...envs.settings import EnvSettings
 
 FORMAT_VERSION = 1
+STUDY = "study.json"
+STUDY_KIND = FileKind("a study's record", rb'\A(?=.*"format_version").*"failures"')
 RUNS = "runs"
 DO_NOTHING = "do-nothing"  # the run that measures the do-nothing return, when that is not one of the agents
 
@@ -35,15 +39,15 @@ def run_path(agent: str, seed: int) -> str:
     return f"{RUNS}/{folder_name(agent)}/seed-{seed}"
 
 
-def environment(settings: RunSettings) -> dict[str, Any]:
-    """The settings that runs must share for their returns to be comparable."""
-    return settings.model_dump(mode="json", include={"env", "training_config", "compat"})
-
-
 def do_nothing_settings(settings: RunSettings) -> RunSettings:
     """The run that measures the do-nothing return in the environment of `settings`."""
-    episodes = min(max(settings.episodes, 20), 100)
-    return RunSettings.parse(environment(settings) | {"agent": "do-nothing", "episodes": episodes})
+    environment = settings.model_dump(include=set(EnvSettings.model_fields))
+    return RunSettings.parse(environment | {"agent": "do-nothing", "episodes": min(max(settings.episodes, 20), 100)})
+
+
+def measure_do_nothing(run: Run, folder: Path) -> Run:
+    """Doing nothing on the scenario that `run` was trained on, played into `folder` unless it is there already."""
+    return agents.train(do_nothing_settings(run.settings), folder, resume=True, scenario=run.env_spec.inputs)
 
 
 def check_may_write(out: Path, occupied: bool, *, resume: bool, force: bool) -> None:
@@ -59,30 +63,23 @@ def stored_runs(root: Path, pattern: str) -> Iterator[Run]:
             yield Run(info.parent)
 
 
-def check_same_scenario(run: Run, settings: RunSettings) -> None:
-    """Refuses a scenario file that was edited after `run`, since old and new runs would not compare."""
-    if edited := run.edited_input(settings):
-        raise InputError(f"{edited} has changed since {run.path}. Restore it, or change --out.")
-
-
 def remove_runs(root: Path, pattern: str) -> None:
     """Removes the runs that match, and the folders that this leaves empty. Other files stay."""
     for run in filter(Path.is_dir, list(root.glob(pattern))):
         with sole_writer(run):
-            remove_run(run)
+            removed = own_files(run, stored_copies(run))
+            for path in removed:
+                path.unlink()
         (run / LOCK_NAME).unlink(missing_ok=True)
-        for folder in (*run.iterdir(), run, *(root / parent for parent in run.relative_to(root).parents[:-1])):
+        emptied = {folder for path in (*removed, run / INFO) for folder in path.relative_to(root).parents[:-1]}
+        for folder in sorted(emptied, reverse=True):
             with suppress(OSError):
-                folder.rmdir()
+                (root / folder).rmdir()
 
 
 def read_stored(path: Path, kind: type[Any]) -> Any:
     """A versioned JSON file of ours as the dataclass `kind`, which has defaults for when there is none yet."""
-    try:
-        return TypeAdapter(kind).validate_python(read_json(path, FORMAT_VERSION) if path.exists() else {})
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{path} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+    return validated(path, kind, read_json(path, FORMAT_VERSION) if path.exists() else {})
 
 
 def write_stored(path: Path, content: Any) -> None:
@@ -106,7 +103,7 @@ class StudyFile:
 
     @classmethod
     def read(cls, study: Path) -> Self:
-        return read_stored(study / "study.json", cls)
+        return read_stored(study / STUDY, cls)
 
     def write(self, study: Path) -> None:
-        write_stored(study / "study.json", self)
+        write_stored(study / STUDY, self)

@@ -6,23 +6,26 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from joblib import cpu_count
 
-from ... import envs, qsampling
+from ... import qsampling
 from ...agents import Run, RunSettings
-from ...agents.blue.run import LEDGER
+from ...agents.blue.files import LEDGER
 from ...common.errors import InputError
-from .folder import environment
+from ...envs import EnvSpec
+from ...envs.settings import SCENARIO_SETTINGS
 from .settings import Plan
-from .worker import Progress, WorkerPool, train_here
+from .worker import Progress, Request, WorkerPool, train_here
 
 _SPARE_RUNS = 64
 
+AnyPlan = TypeVar("AnyPlan", bound=Plan)
+
 
 @dataclass(frozen=True)
-class Job:
+class PlannedRun:
     """A run that should exist at `path`, which is relative to the study."""
 
     path: str
@@ -31,26 +34,27 @@ class Job:
 
 @dataclass(frozen=True)
 class Runner:
-    """Trains up to `slots` runs at a time into the folder `root`."""
+    """Trains up to `slots` runs at a time into the folder `root`, all on the content that `spec` had at the start."""
 
     root: Path
+    spec: EnvSpec
     slots: int
-    _train: Callable[[dict[str, Any], Progress], str | None]
+    _train: Callable[[Request, Progress], str | None]
     _threads: ThreadPoolExecutor | None = None
 
-    def run(self, jobs: Sequence[Job], progress: Progress) -> Iterator[tuple[Job, str | None]]:
+    def run(self, jobs: Sequence[PlannedRun], progress: Progress) -> Iterator[tuple[PlannedRun, str | None]]:
         """Yields each job as it ends, with why it failed if it did. `progress` gets the episodes done in all."""
         done = dict.fromkeys((job.path for job in jobs), 0)
 
-        def advance(job: Job, episodes: int) -> None:
+        def advance(job: PlannedRun, episodes: int) -> None:
             done[job.path] = min(episodes, job.settings.episodes)
             progress(sum(done.values()))
 
-        def attempt(job: Job) -> tuple[Job, str | None]:
+        def attempt(job: PlannedRun) -> tuple[PlannedRun, str | None]:
             out, error = self.root / job.path, None
             if not is_done(self.root, job):
-                settings = job.settings.resolved().model_dump(mode="json")
-                request = {"settings": settings, "out": str(out), "qpu_ledger": str(self.root / LEDGER)}
+                settings = job.settings.model_dump(mode="json", exclude=job.settings.unused)
+                request = Request(settings=settings, scenario=self.spec.inputs, out=out, qpu_ledger=self.root / LEDGER)
                 error = self._train(request, partial(advance, job))
             advance(job, job.settings.episodes)
             return job, error
@@ -63,7 +67,7 @@ class Runner:
             )
 
 
-def is_done(root: Path, job: Job) -> bool:
+def is_done(root: Path, job: PlannedRun) -> bool:
     with suppress(InputError):  # training says what is wrong with a damaged run, or mends it
         run = Run(root / job.path)
         return (
@@ -72,7 +76,18 @@ def is_done(root: Path, job: Job) -> bool:
     return False
 
 
-def check_plan(plan: Plan) -> None:
+def carried_on(plan: AnyPlan, stored: dict[str, Any], earlier: Run | None) -> tuple[AnyPlan, EnvSpec]:
+    """`plan` over a study's stored settings, and its environment: that of its `earlier` runs, if it has any."""
+    stored = plan.from_store(stored)
+    if earlier is None:
+        plan = plan.over(stored)
+        return plan, EnvSpec(plan.shared)
+    scenario = earlier.carried_on(plan.shared).model_dump(mode="json", include=SCENARIO_SETTINGS)
+    plan = plan.model_copy(update={"shared": plan.shared.with_changes(**scenario)}).over(stored)
+    return plan, EnvSpec(plan.shared, earlier.env_spec.inputs)
+
+
+def check_plan(plan: Plan, spec: EnvSpec) -> None:
     """Refuses at once what would otherwise fail in every run."""
     for settings in (plan.run_settings(name).resolved() for name in plan.names):
         if settings.sampler == "qpu" and settings.qpu_budget is None:
@@ -80,20 +95,19 @@ def check_plan(plan: Plan) -> None:
         if plan.cluster and (settings.sampler == "qpu" or (settings.sampler == "emulator" and settings.qpu_budget)):
             raise InputError("A QPU budget is counted in one file, which a cluster cannot share. Leave out --cluster.")
     for settings in (plan.shared, *map(plan.run_settings, plan.per_agent)):
-        if settings.sampler_options:  # the sampler refuses a token among them, before the study could store it
-            budget = {"budget": settings.qpu_budget or 0} if settings.sampler == "qpu" else {}
-            qsampling.make_sampler(settings.sampler, **settings.sampler_options | budget).close()
-    if not (plan.cluster and ":" in plan.shared.env):  # PrimAITE or a Gymnasium package may be on the cluster only
-        scenario = environment(plan.shared)
-        envs.make(scenario.pop("env"), **scenario, primaite_python=plan.shared.primaite_python).close()
+        if settings.sampler_options or settings.solver:  # the sampler refuses a token, before the study could store it
+            budget = {"budget": 0} if settings.sampler == "qpu" else {}
+            qsampling.make_sampler(settings.sampler, **budget | settings.options()).close()
+    if not plan.cluster or spec.family == "network":  # PrimAITE or a Gymnasium package may be on the cluster only
+        spec.open().close()
 
 
 @contextmanager
-def open_runner(plan: Plan, root: Path, most_jobs: int) -> Iterator[Runner]:
+def open_runner(plan: Plan, spec: EnvSpec, root: Path, most_jobs: int) -> Iterator[Runner]:
     """A runner for up to `most_jobs` at once. Leaving the block, also by Ctrl-C, stops its runs."""
     slots = min(most_jobs, plan.workers or cpu_count() // plan.shared.threads)
     if slots <= 1 and not plan.cluster:
-        yield Runner(root, 1, train_here)
+        yield Runner(root, spec, 1, train_here)
         return
     if plan.cluster:
         from .cluster import Cluster
@@ -105,7 +119,7 @@ def open_runner(plan: Plan, root: Path, most_jobs: int) -> Iterator[Runner]:
     # The threads only wait for results. A cluster is offered spare runs, for workers that join later.
     threads = ThreadPoolExecutor(slots + _SPARE_RUNS if plan.cluster and not plan.workers else slots)
     try:
-        yield Runner(root, slots, backend.train, threads)
+        yield Runner(root, spec, slots, backend.train, threads)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         backend.close()

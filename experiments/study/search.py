@@ -63,6 +63,6 @@ class Search:
                 self._study.tell(drawn, -float("inf") if trial.score is None else trial.score)
 
     def _suggest(self, trial: optuna.Trial) -> dict[str, Any]:
-        suggested = suggest_settings(trial, self._base.agent, self._space)
-        given = self._base.model_dump(exclude_unset=True, exclude_none=True)
+        suggested = suggest_settings(trial, self._space)
+        given = self._base.given
         return {name: value for name, value in suggested.items() if name not in given}

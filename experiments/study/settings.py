@@ -2,19 +2,22 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
-from ...agents.blue.settings import FLOORS, Agent, RunSettings
+from ...agents.blue.kinds import KINDS
+from ...agents.blue.settings import NEVER_STORED, RunSettings, stored_settings
 from ...common.errors import InputError, suggest
 from ...common.settings import Settings, fold
+from ...envs.settings import EnvSettings
+from ..report.settings import AnalysisSettings
 
 MAX_RUNS = 20_000
-UNTUNED = ("stock", *FLOORS)
 
-_BUILT_IN = {fold(name): name for name in get_args(Agent)}
-_STUDY_WIDE = {"env", "training_config", "compat", "seed", "episodes", "qpu_budget", "threads", "per_agent"}
+_BUILT_IN = {fold(name): name for name in KINDS}
+_STUDY_WIDE = {*EnvSettings.model_fields, "seed", "episodes", "qpu_budget", "threads", "per_agent"}
+_OF_ONE_SITTING = {"workers", "cluster", *NEVER_STORED}
 _PLURALS = {"agent": "agents", "seed": "seeds and first_seed"}
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=48)]
@@ -24,22 +27,23 @@ class Plan(Settings):
     """What comparing and tuning share.
 
     Attributes:
-        agents: Built-in agents, and those that `per_agent` defines.
         per_agent: Each agent's own settings, which win over the shared ones. A new name needs an `agent` key.
-        seeds: How many, counting up from `first_seed`.
-        workers: Runs at a time. By default, as many as there are cores.
-        cluster: The address of a Dask scheduler.
         shared: Every other key: `RunSettings` for all agents.
     """
 
     DEFAULT_AGENTS: ClassVar[tuple[str, ...]]
 
-    agents: tuple[Name, ...] | None = Field(default=None, min_length=1, max_length=64)
+    agents: tuple[Name, ...] | None = Field(
+        default=None,
+        min_length=1,
+        max_length=64,
+        description="Names, with commas between. Default: stock,mlp,dbm; tune leaves out stock.",
+    )
     per_agent: dict[Name, dict[str, JsonValue]] = Field(default={}, max_length=64)
-    seeds: int = Field(default=10, ge=1, le=MAX_RUNS)
-    first_seed: int = Field(default=0, ge=0, le=2**32 - MAX_RUNS)
-    workers: int | None = Field(default=None, ge=1, le=4096)
-    cluster: str | None = None
+    seeds: int = Field(default=10, ge=1, le=MAX_RUNS, description="Runs for each agent.")
+    first_seed: int = Field(default=0, ge=0, le=2**32 - MAX_RUNS, description="Seeds count up from here.")
+    workers: int | None = Field(default=None, ge=1, le=4096, description="Runs at a time. Default: one for each core.")
+    cluster: str | None = Field(default=None, description="Train on the Dask cluster whose scheduler has this address.")
     shared: RunSettings = RunSettings.parse({})
 
     @model_validator(mode="before")
@@ -85,6 +89,21 @@ class Plan(Settings):
         given = self.model_dump(mode="json", exclude_unset=True)
         return given.pop("shared", {}) | given
 
+    def to_store(self) -> dict[str, Any]:
+        """What `--resume` carries on with. The size of the study is there even where it was left to the defaults."""
+        size = self.model_dump(include={"seeds", "first_seed", "trials", "search"}) | {"episodes": self.shared.episodes}
+        return {name: value for name, value in (self.flat() | size).items() if name not in _OF_ONE_SITTING}
+
+    @classmethod
+    def from_store(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """What a stored study may supply: no program, no address, and nothing that has since been retired."""
+        own = {name: stored[name] for name in stored.keys() & cls.model_fields.keys() - _OF_ONE_SITTING}
+        if isinstance(entries := own.get("per_agent"), Mapping):
+            own["per_agent"] = {
+                name: stored_settings(e) if isinstance(e, Mapping) else e for name, e in entries.items()
+            }
+        return stored_settings(stored) | own
+
     def over(self, earlier: Mapping[str, Any]) -> Self:
         """These settings, with what they leave out taken from `earlier`."""
         below, redefined = self.parse(earlier), set(map(fold, self.per_agent))
@@ -110,7 +129,7 @@ class Plan(Settings):
         return {fold(key): value for key, value in entry.items()}
 
     def run_settings(self, name: str) -> RunSettings:
-        """One agent's settings, not yet resolved. Nothing that is shared changes how `stock` or a floor runs."""
+        """One agent's settings, not yet resolved. Nothing that is shared changes how `stock` or a reference runs."""
         entry, built_in = self.entry(name), _BUILT_IN.get(fold(name))
         if study_wide := sorted(entry.keys() & _STUDY_WIDE):
             raise InputError(f"{name}: {study_wide[0]} is the same for all agents of a study.")
@@ -119,40 +138,35 @@ class Plan(Settings):
         own = RunSettings.parse({"agent": built_in} | entry, name)
         if built_in not in (None, own.agent):
             raise InputError(f"{name} is a built-in agent and cannot be {own.agent}. Choose another name.")
-        changes = own.model_dump(exclude_unset=True)
-        if own.agent in UNTUNED:
+        changes = own.given
+        if not own.kind.is_tunable:
             if changes.keys() != {"agent"}:
                 raise InputError(f"{name}: {own.agent} is never tuned or changed. For a variant, use `agent: mlp`.")
             changes |= {"n_envs": 1, "init_from": None}
         if changes.get("sampler", self.shared.sampler) != self.shared.sampler:
-            changes.setdefault("sampler_options", {})
+            changes = {"sampler_options": {}, "solver": None} | changes
         return self.shared.with_changes(**changes)
 
     def _unless_chosen(self) -> list[str]:
-        return [name for name in self.DEFAULT_AGENTS if name in UNTUNED] + list(self.per_agent)
+        return [name for name in self.DEFAULT_AGENTS if not KINDS[name].is_tunable] + list(self.per_agent)
 
 
-class StudySettings(Plan):
-    """The settings of `qblue compare`: those of `Plan`, and the first three of `ReportSettings`."""
+class StudySettings(Plan, AnalysisSettings):
+    """The settings of `qblue compare`."""
 
     DEFAULT_AGENTS = ("stock", "mlp", "dbm")
 
-    target: float | None = None
-    do_nothing: float | None = None
-    baseline: str | None = None
-
 
 class TuneSettings(Plan):
-    """The settings of `qblue tune`. Its seeds lie apart from those that `compare` uses.
-
-    Attributes:
-        trials: For each agent. The first holds the defaults.
-        search: All that is not set, or only the learning rate, which is all that the `paper` preset has.
-    """
+    """The settings of `qblue tune`."""
 
     DEFAULT_AGENTS = ("dbm", "mlp")
 
-    trials: int = Field(default=20, ge=1, le=MAX_RUNS)
-    search: Literal["all", "learning-rate"] = "all"
-    seeds: int = Field(default=3, ge=1, le=MAX_RUNS)
-    first_seed: int = Field(default=100_000, ge=0, le=2**32 - MAX_RUNS)
+    trials: int = Field(
+        default=20, ge=1, le=MAX_RUNS, description="Trials for each agent. The first holds the defaults."
+    )
+    search: Literal["all", "learning-rate"] = Field(
+        default="all", description="All that is not set, or the published search."
+    )
+    seeds: int = Field(default=3, ge=1, le=MAX_RUNS, description="Runs in each trial.")
+    first_seed: int = Field(default=100_000, ge=0, le=2**32 - MAX_RUNS, description="Apart from compare's seeds.")

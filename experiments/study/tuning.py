@@ -9,27 +9,31 @@ from typing import Any
 import numpy as np
 import yaml
 
-from ...agents import Run
-from ...agents.blue.run import LEDGER
-from ...agents.blue.settings import MAY_DIFFER
+from ...agents import Run, RunSettings
+from ...agents.blue.files import FILE_KINDS, LEDGER
+from ...agents.blue.settings import MAY_DIFFER, stored_settings
 from ...common.errors import InputError, RunError
+from ...common.ownership import FileKind
 from ...common.storage import sole_writer, write_file
 from ..plateau import final_level
 from .folder import (
     check_may_write,
-    check_same_scenario,
     folder_name,
     read_stored,
     remove_runs,
     stored_runs,
     write_stored,
 )
-from .jobs import Job, Runner, check_plan, open_runner
+from .jobs import PlannedRun, Runner, carried_on, check_plan, open_runner
 from .search import Search, Trial
-from .settings import UNTUNED, TuneSettings
+from .settings import TuneSettings
 
 STATE, BEST = "tune.json", "best.yaml"
 
+_KINDS = {
+    STATE: FileKind("a search's record", rb'\A(?=.*"format_version").*"trials"'),
+    BEST: FileKind("a search's best settings", rb"\A# From qblue tune"),
+}
 _EVERY_RUN = "trials/*/trial-*/seed-*"
 
 
@@ -65,22 +69,26 @@ def tune(
     """
     out = Path(out)
     with sole_writer(out):
+        for name, kind in _KINDS.items():
+            kind.check_replaceable(out / name)
         check_may_write(out, (out / STATE).exists() or (out / BEST).exists(), resume=resume, force=force)
         state: Tuning = read_stored(out / STATE, Tuning) if resume else Tuning()
-        settings = _carried_on(settings, state)
-        if untuned := [name for name in settings.names if settings.run_settings(name).agent in UNTUNED]:
+        settings, spec = carried_on(
+            settings, state.settings, next(stored_runs(out, _EVERY_RUN), None) if resume else None
+        )
+        settings = _with_earlier_agents(settings, state)
+        if untuned := [name for name in settings.names if not settings.run_settings(name).kind.is_tunable]:
             raise InputError(f"{untuned[0]} is never tuned. `mlp` is the tunable agent with the same network.")
         searches = {name: Search(settings.run_settings(name), settings.search) for name in settings.names}
-        for run in stored_runs(out, _EVERY_RUN) if resume else ():
-            check_same_scenario(run, settings.shared)
-        check_plan(settings)
+        bases = {name: _base(settings, name, out if resume else None) for name in settings.names}
+        check_plan(settings, spec)
 
-        with open_runner(settings, out, len(searches) * settings.trials * settings.seeds) as runner:
+        with open_runner(settings, spec, out, len(searches) * settings.trials * settings.seeds) as runner:
             if force:
                 remove_runs(out, _EVERY_RUN)
-                for name in (BEST, LEDGER):
-                    (out / name).unlink(missing_ok=True)
-            state.settings = {key: value for key, value in settings.flat().items() if key not in ("workers", "cluster")}
+                _KINDS[BEST].remove(out / BEST)
+                FILE_KINDS[LEDGER].remove(out / LEDGER)
+            state.settings = settings.to_store()
             # Enough trials at once to fill every slot, and no more, so that each learns from as many as it can.
             step = math.ceil(runner.slots / (len(searches) * settings.seeds))
             for start in range(0, settings.trials, step):
@@ -93,7 +101,12 @@ def tune(
                         search.ask(n, trials[n] if n < len(trials) else None) for n in numbers
                     ]
                 write_stored(out / STATE, state)
-                _score([(name, state.trials[name][n]) for n in numbers for name in searches], settings, runner)
+                _score(
+                    [(name, state.trials[name][n]) for n in numbers for name in searches],
+                    bases,
+                    settings.seed_range,
+                    runner,
+                )
                 for name, search in searches.items():
                     search.tell(state.trials[name][start : numbers.stop])
                 write_stored(out / STATE, state)
@@ -104,12 +117,18 @@ def tune(
     return state
 
 
-def _carried_on(settings: TuneSettings, state: Tuning) -> TuneSettings:
+def _base(settings: TuneSettings, name: str, out: Path | None) -> RunSettings:
+    """What an agent's trials change. A search that is carried on keeps the defaults that its first trial had."""
+    given = settings.run_settings(name)
+    first = next(stored_runs(out / "trials" / folder_name(name), "trial-0/seed-*"), None) if out else None
+    return first.settings.with_changes(**given.given) if first else given
+
+
+def _with_earlier_agents(settings: TuneSettings, state: Tuning) -> TuneSettings:
     """A search may gain trials and agents. Any other change would make old and new scores incomparable."""
     if not state.trials:
         return settings
-    earlier = TuneSettings.parse(state.settings, STATE)
-    settings = settings.over(state.settings)
+    earlier = TuneSettings.parse(TuneSettings.from_store(state.settings), STATE)
     settings = settings.model_copy(update={"agents": tuple(dict.fromkeys([*state.trials, *settings.names]))})
     pairs = [(key, getattr(earlier, key), getattr(settings, key)) for key in ("seeds", "first_seed", "search")]
     pairs.append(("episodes", earlier.shared.episodes, settings.shared.episodes))
@@ -124,15 +143,15 @@ def _carried_on(settings: TuneSettings, state: Tuning) -> TuneSettings:
     return settings
 
 
-def _score(trials: list[tuple[str, Trial]], settings: TuneSettings, runner: Runner) -> None:
+def _score(trials: list[tuple[str, Trial]], bases: dict[str, RunSettings], seeds: range, runner: Runner) -> None:
     """Trains what is missing of the trials' runs, and fills in each trial's score or error."""
     jobs = [
         [
-            Job(
+            PlannedRun(
                 f"trials/{folder_name(name)}/trial-{trial.number}/seed-{seed}",
-                settings.run_settings(name).with_changes(**trial.settings, seed=seed),
+                bases[name].with_changes(**stored_settings(trial.settings), seed=seed),
             )
-            for seed in settings.seed_range
+            for seed in seeds
         ]
         for name, trial in trials
     ]

@@ -16,25 +16,38 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from ... import agents
 from ...common.errors import InputError, RunError
+from ...envs.spec import Input
 
 Progress = Callable[[int], None]
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
-def train_here(request: dict[str, Any], progress: Progress) -> str | None:
+class Request(BaseModel):
+    """The arguments of `agents.train`, in a form that can be sent to another process."""
+
+    settings: dict[str, Any]
+    scenario: dict[str, Input]
+    out: Path
+    qpu_ledger: Path | None = None
+
+
+def train_here(request: Request, progress: Progress) -> str | None:
     """Trains or resumes the run that `request` describes in this process. Returns why it failed, if it did."""
     try:
         agents.train(
-            agents.RunSettings.parse(request["settings"]),
-            request["out"],
+            agents.RunSettings.parse(request.settings),
+            request.out,
             resume=True,
-            qpu_ledger=request.get("qpu_ledger"),
+            qpu_ledger=request.qpu_ledger,
+            scenario=request.scenario,
             progress=lambda done, total: progress(done),
         )
-    except (InputError, RunError, OSError) as error:
+    except (InputError, RunError, OSError, MemoryError) as error:
         return str(error)
     except Exception as error:
         traceback.print_exc()
@@ -52,12 +65,12 @@ class WorkerPool:
         self._lock = threading.Lock()
         self._closed = False
 
-    def train(self, request: dict[str, Any], progress: Progress, cwd: Path | None = None) -> str | None:
+    def train(self, request: Request, progress: Progress, cwd: Path | None = None) -> str | None:
         """`train_here` in one of the processes, with relative paths read from `cwd`."""
         process = self._borrow()
         assert process.stdin and process.stdout
         with suppress(OSError, ValueError):  # it died, and its pipes with it
-            print(json.dumps([request, str(cwd or Path.cwd())]), file=process.stdin, flush=True)
+            print(json.dumps([request.model_dump_json(), str(cwd or Path.cwd())]), file=process.stdin, flush=True)
             for reply in map(json.loads, process.stdout):
                 if not isinstance(reply, int):
                     self._idle.put(process)
@@ -121,7 +134,7 @@ def _serve() -> None:
     while True:
         request, cwd = json.loads(requests.get())
         os.chdir(cwd)
-        reply(train_here(request, reply))
+        reply(train_here(Request.model_validate_json(request), reply))
 
 
 if __name__ == "__main__":

@@ -41,3 +41,20 @@ def small(short_episodes):
         return RunSettings.parse(common | {"episodes": 4, "checkpoint_every": 2} | changes)
 
     return settings
+
+
+class Walk(gymnasium.Env):
+    """Has no time limit, and ends only when both actions have been taken."""
+
+    observation_space = action_space = gymnasium.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.taken = set()
+        return 0, {}
+
+    def step(self, action):
+        self.taken.add(int(action))
+        return 0, -1.0, len(self.taken) == 2, False, {}
+
+
+gymnasium.register("Walk-v0", Walk, disable_env_checker=True)

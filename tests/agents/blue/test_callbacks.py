@@ -1,15 +1,14 @@
 import numpy as np
 import pytest
 from qblue.agents import RunSettings
-from qblue.agents.blue.learners import PPOLearner
-from qblue.agents.blue.models import open_envs
+from qblue.agents.blue.ppo import PPOLearner
 from qblue.agents.blue.wrappers import EpisodeLog
-from qblue.envs import layout_of
+from qblue.envs import EnvSpec, layout_of
 from stable_baselines3.common.logger import Logger
 
 
 def advanced(settings, rollouts, folder):
-    learner = PPOLearner(settings.resolved(), EpisodeLog(open_envs(settings)), folder)
+    learner = PPOLearner(settings.resolved(), EpisodeLog(EnvSpec(settings).open_vec(settings.n_envs)), folder)
     for _ in range(rollouts):
         learner.advance(Logger(None, []))
     return learner.model

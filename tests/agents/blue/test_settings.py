@@ -59,7 +59,10 @@ def test_the_paper_preset_is_the_published_one():
         3e-4,
     )
     aids = ("reward_changes", "scale_rewards", "centred", "balanced_prior", "factored_step", "ent_coef", "target_kl")
+    aids += ("barrier", "salience", "settle_after", "action_cost", "level_actions", "coupling_limit")
     assert not any(getattr(settings, name) for name in aids)
+    assert settings.state_step == settings.action_step == settings.action_bias_step == settings.value_scale == 1
+    assert RunSettings(preset="paper").with_changes(preset="default").resolved() == RunSettings().resolved()
 
 
 values = st.recursive(

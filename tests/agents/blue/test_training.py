@@ -11,11 +11,10 @@ import torch
 from qblue.agents import Run, RunSettings, evaluate, load_model, train
 from qblue.agents.blue.callbacks import ValuesInOneBatch
 from qblue.agents.blue.checkpoint import read_checkpoint
-from qblue.agents.blue.learners import PPOLearner
-from qblue.agents.blue.models import env_seed, open_envs
-from qblue.agents.blue.run import input_checksums
+from qblue.agents.blue.models import env_seed
+from qblue.agents.blue.ppo import PPOLearner
 from qblue.agents.blue.wrappers import EpisodeLog
-from qblue.envs import InputError, RunError, make_vec
+from qblue.envs import EnvSpec, InputError, RunError, make_vec
 from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -51,7 +50,10 @@ def test_an_extended_run_equals_an_unbroken_one(small, tmp_path, changes):
 
 
 def test_stock_is_plain_sb3_whatever_the_settings_say(small, short_episodes, tmp_path):
-    run = train(small(agent="stock", episodes=2, learning_rate=0.1, preset="paper", seed=3), tmp_path)
+    with pytest.warns(
+        UserWarning, match="`stock` ignores these settings: hidden, learning_rate, n_epochs, n_steps, preset"
+    ):
+        run = train(small(agent="stock", episodes=2, learning_rate=0.1, preset="paper", seed=3), tmp_path)
     model = PPO("MlpPolicy", make_vec("six-node", training_config=short_episodes), n_steps=64, seed=3)
     model.get_env().seed(env_seed(3, 0))
     for name, tensor in model.learn(128).policy.state_dict().items():
@@ -62,7 +64,7 @@ def test_valuing_a_rollout_at_once_changes_no_advantage(small, tmp_path):
     advantages = []
     for deferred in (True, False):
         settings = small(n_envs=2, n_steps=64).resolved()
-        learner = PPOLearner(settings, EpisodeLog(open_envs(settings)), tmp_path)
+        learner = PPOLearner(settings, EpisodeLog(EnvSpec(settings).open_vec(2)), tmp_path)
         learner.callbacks = [ValuesInOneBatch()] if deferred else []
         learner.advance(Logger(None, []))
         advantages.append(learner.model.rollout_buffer.advantages)
@@ -177,29 +179,38 @@ def test_weights_are_not_played_at_another_scale(small, tmp_path):
             use(run, state_step=50)
 
 
-def test_a_file_that_has_come_to_hide_a_packaged_scenario_counts_as_an_edit(small, tmp_path):
-    run, settings = train(small(episodes=1), tmp_path / "run"), RunSettings(env=f"primaite:{tmp_path / 'own.yaml'}")
-    assert run.edited_input(settings) is None
-    (tmp_path / "own.yaml").write_text("game: {}")
-    assert run.edited_input(settings) == settings.env
-
-
-def test_an_edit_inside_a_schedule_folder_shows(tmp_path):
-    settings = RunSettings(env=f"primaite:{tmp_path}")
-    assert input_checksums(settings) == {}
-    (tmp_path / "schedule.yaml").write_text("base_scenario: base.yaml")
-    (tmp_path / "base.yaml").write_text("game: {}")
-    before = input_checksums(settings)
-    (tmp_path / "base.yaml").write_text("game: {seed: 1}")
-    assert input_checksums(settings)["env"] != before["env"]
-
-
 @pytest.mark.parametrize("agent", ["dbm", "mlp"])
-def test_a_non_finite_loss_spares_the_checkpoint(small, tmp_path, agent):
-    with pytest.raises(RunError, match="loss is not finite"):
-        train(small(agent=agent, learning_rate=1e30, checkpoint_every=1), tmp_path)
-    assert Run(tmp_path).info["episodes"] == 0
-    assert not (tmp_path / "checkpoint.safetensors").exists()
+def test_a_non_finite_loss_spares_the_checkpoint(small, tmp_path, agent, monkeypatch):
+    before = train(small(agent=agent, episodes=2), tmp_path).episodes
+    saved, update = (tmp_path / "checkpoint.safetensors").read_bytes(), PPO.train
+
+    def diverge(model):
+        model.rollout_buffer.advantages[:] = np.inf
+        update(model)
+
+    with monkeypatch.context() as patch, pytest.raises(RunError, match="loss is not finite"):
+        patch.setattr(PPO, "train", diverge)
+        train(small(agent=agent), tmp_path, resume=True)
+    assert (tmp_path / "checkpoint.safetensors").read_bytes() == saved
+    assert train(small(agent=agent), tmp_path, resume=True).episodes[:2] == before
+
+
+@pytest.mark.parametrize(
+    "settings", [{"env": "gym:FrozenLake-v1", "agent": "stock"}, {"env": "gym:CartPole-v1", "n_envs": 64, "hidden": 4}]
+)
+def test_a_run_without_an_update_does_not_pass_as_trained(tmp_path, settings):
+    with pytest.raises(RunError, match="never made an update"):
+        train(RunSettings(**settings, episodes=5), tmp_path)
+    assert not Run(tmp_path).finished
+    with pytest.raises(InputError, match="no trained agent"):
+        evaluate(tmp_path)
+
+
+def test_an_endless_episode_ends_an_evaluation(tmp_path, monkeypatch):
+    run = train(RunSettings(env="gym:Walk-v0", agent="mlp", hidden=4, n_steps=2, episodes=3), tmp_path)
+    monkeypatch.setattr("qblue.agents.blue.evaluation._ENDLESS_STEPS", 50)
+    with pytest.raises(RunError, match="had not ended after"):
+        evaluate(run, deterministic=True)
 
 
 @pytest.mark.parametrize("fault", ["reward", "observation"])

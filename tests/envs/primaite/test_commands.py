@@ -15,7 +15,9 @@ def test_a_dead_worker_leaves_a_checkpoint_that_resumes_and_evaluates_with_masks
     toy.write_scenario(
         schedule / "b.yaml", game={"max_episode_length": 2}, faults={2: "exit"}, only_while=str(crashing)
     )
-    train = ("train", "--env", f"primaite:{schedule}", "--primaite-python", python, "--agent", "stock", "--out", out)
+    train = ("train", "--env", f"primaite:{schedule}", "--primaite-python", python, "--out", out)
+    (tmp_path / "settings.yaml").write_text("{agent: mlp, hidden: 4, n_steps: 2}")
+    train += ("--config", tmp_path / "settings.yaml")
 
     failed = qblue(*train, "--episodes", 5)
     assert failed.returncode == 2

@@ -55,7 +55,35 @@ def test_runs_from_train_are_adopted_only_if_their_settings_match(tiny):
 
     Path("short.yaml").write_text("num_train_steps: 9\n")
     with pytest.raises(InputError, match=r"short\.yaml has changed"):
-        study({}, resume=True)
+        study(tiny, resume=True)
+    study({}, resume=True, seeds=3)  # on the scenario that its runs have stored
+    assert [episode.steps for episode in Run("study/runs/mlp/seed-2").episodes] == [8, 8]
+
+
+def test_the_do_nothing_level_is_that_of_the_scenario_as_it_was_trained_on(tiny):
+    Path("short.yaml").write_text("num_train_steps: 60\n")
+    idle = agents.train(RunSettings.parse(tiny | {"agent": "do-nothing"}), "idle")
+    agents.train(RunSettings.parse(tiny | {"agent": "mlp"}), "study/runs/mlp/seed-0")
+    Path("short.yaml").write_text("num_train_steps: 90\n")
+    assert build_report("study").analysis.do_nothing == pytest.approx(idle.rewards[0]) != 0
+
+
+def test_a_resumed_study_keeps_the_defaults_it_began_with_and_runs_nothing_that_it_names(tiny, monkeypatch):
+    study(tiny, agents="mlp", seeds=1, do_nothing=0)
+    stored = json.loads(Path("study/study.json").read_text())
+    stored["settings"] |= {"cluster": "tcp://127.0.0.1:1", "primaite_python": "./theirs", "since_retired": 1}
+    Path("study/study.json").write_text(json.dumps(stored))
+    monkeypatch.setattr("qblue.agents.blue.settings.preset_overrides", lambda preset, kind: {"gamma": 0.123})
+    assert lengths(study({}, resume=True, seeds=2)) == {"mlp": [2, 2]}
+    assert Run("study/runs/mlp/seed-1").settings.gamma == Run("study/runs/mlp/seed-0").settings.gamma != 0.123
+    assert "theirs" not in Path("study/study.json").read_text()
+
+
+@pytest.mark.parametrize(("command", "name"), [("compare", "study.json"), ("tune", "tune.json"), ("tune", "best.yaml")])
+def test_a_users_file_of_the_same_name_stays(qblue, tmp_path, command, name):
+    (tmp_path / name).write_text('{"mine": 1}')
+    assert "so it stays" in qblue(command, "--out", tmp_path, "--force").stderr
+    assert (tmp_path / name).read_text() == '{"mine": 1}'
 
 
 def test_a_failed_run_is_reported_spares_the_others_and_is_tried_again(tiny, qblue, monkeypatch):

@@ -41,7 +41,7 @@ def test_one_samplers_options_do_not_reach_another():
     settings = StudySettings.parse(
         {"sampler": "emulator", "sampler_options": {"solver": "zephyr"}, "per_agent": entries}
     )
-    assert [settings.run_settings(name).sampler_options for name in ("dbm", "plain")] == [{"solver": "zephyr"}, {}]
+    assert [settings.run_settings(name).options() for name in ("dbm", "plain")] == [{"solver": "zephyr"}, {}]
 
 
 def test_tuning_and_comparing_use_different_seeds():
