@@ -5,9 +5,11 @@ pair crosses. Unlike minorminer's busclique, this gives each side chains only as
 second on a damaged graph.
 """
 
+import heapq
 from collections.abc import Iterator
+from copy import copy
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +20,14 @@ from .solver import Solver
 Shape = tuple[int, int]
 Chains = list[list[int]]  # the qubits of each unit of one copy
 
+_DIRECTIONS = ((1, 1), (1, 0), (0, 1))
+
 
 class _Patch(NamedTuple):
     """One copy. Each side has shape (units, cells), and holds the qubit that covers each cell."""
 
     sides: tuple[Ints, ...]
+    start: tuple[int, int, bool]  # the corner that it grew from, and whether its sides are swapped
     far_corner: tuple[int, int]
     longest_chain: int
 
@@ -34,10 +39,10 @@ class _Patch(NamedTuple):
 
 
 class _Grid:
-    """The lines that `qubits` form."""
+    """The lines that a solver's free qubits form."""
 
-    def __init__(self, solver: Solver, qubits: Ints) -> None:
-        lattice = solver.topology
+    def __init__(self, solver: Solver) -> None:
+        lattice, qubits = solver.topology, np.array(solver.qubits)
         self.n_cells = lattice.n_cells
         lines = np.arange(lattice.n_lines)
         self.position = lattice.position(lines)
@@ -54,16 +59,28 @@ class _Grid:
             np.copyto(self.reach[..., cell], self.reach[..., cell + 1], where=continues[..., cell])
         self.uncoupled = ~solver.joins(self.covering[0][:, self.position], self.covering[1][:, self.position].T)
 
+    def without(self, patch: _Patch) -> "_Grid":
+        rest, cells = copy(self), np.arange(self.n_cells)
+        taken = np.where(np.isin(self.covering, patch.qubits(), kind="table"), cells, self.n_cells)
+        rest.reach = np.minimum(self.reach, np.minimum.accumulate(taken[..., ::-1], axis=-1)[..., ::-1] - 1)
+        rest.reach[rest.reach < cells] = -1
+        return rest
+
     def patches(self, shape: Shape) -> Iterator[_Patch]:
         """The smallest patch at each corner that has one, in both orientations."""
         crossed = (self.position == np.arange(self.n_cells)[:, None]) @ (self.covering >= 0)  # in each direction
         corners = np.argwhere(crossed[0] & crossed[1].T).tolist()
         for (x, y), turned in product(corners, {False, shape[0] != shape[1]}):
-            if lines := self._lines(x, y, (shape[1], shape[0]) if turned else shape):
-                (left, right), (top, bottom) = (self.position[chosen[[0, -1]]].tolist() for chosen in lines)
-                sides = self.covering[0, lines[0], top : bottom + 1], self.covering[1, lines[1], left : right + 1]
-                longest = max((side[:, 1:] != side[:, :-1]).sum(1).max() + 1 for side in sides)
-                yield _Patch(sides[::-1] if turned else sides, (right, bottom), int(longest))
+            if patch := self.patch(shape, x, y, turned):
+                yield patch
+
+    def patch(self, shape: Shape, x: int, y: int, turned: bool) -> _Patch | None:
+        if not (lines := self._lines(x, y, (shape[1], shape[0]) if turned else shape)):
+            return None
+        (left, right), (top, bottom) = (self.position[chosen[[0, -1]]].tolist() for chosen in lines)
+        sides = self.covering[0, lines[0], top : bottom + 1], self.covering[1, lines[1], left : right + 1]
+        longest = max((side[:, 1:] != side[:, :-1]).sum(1).max() + 1 for side in sides)
+        return _Patch(sides[::-1] if turned else sides, (x, y, turned), (right, bottom), int(longest))
 
     def _lines(self, x: int, y: int, shape: Shape) -> tuple[Ints, Ints] | None:
         """Vertical and horizontal lines that all cross, in a rectangle grown from (x, y) until it has enough."""
@@ -106,30 +123,35 @@ def _drop_uncoupled(uncoupled: NDArray[np.bool_], spare: list[int]) -> list[NDAr
 
 
 def has_biclique(solver: Solver, shape: Shape) -> bool:
-    return any(_Grid(solver, np.array(solver.qubits)).patches(shape))
+    return any(_Grid(solver).patches(shape))
 
 
 def pack_bicliques(solver: Solver, shape: Shape) -> list[Chains]:
     """As many disjoint copies as a greedy packing finds. For more copies, chains may grow by a quarter."""
-    free, copies, limit = np.array(solver.qubits), [], 0
-    while patches := list(_Grid(solver, free).patches(shape)):
-        shortest = min(patch.longest_chain for patch in patches)
-        limit = limit or shortest + (shortest + 2) // 4
-        packings = (
-            _pack([patch for patch in patches if patch.longest_chain <= length], axis, solver.topology.n_sites)
-            for length, axis in product(range(shortest, limit + 1), (1, -1))
-        )
-        if not (packed := max(packings, key=len, default=None)):
-            break
-        copies += packed
-        free = np.setdiff1d(free, np.concatenate([patch.qubits() for patch in packed]))
-    return [patch.chains() for patch in sorted(copies, key=lambda patch: patch.longest_chain)]
+    grid = _Grid(solver)
+    if not (patches := list(grid.patches(shape))):
+        return []
+    shortest = min(patch.longest_chain for patch in patches)
+    limits = range(shortest, shortest + (shortest + 2) // 4 + 1)
+    packings = (_pack(grid, shape, patches, limit, direction) for limit, direction in product(limits, _DIRECTIONS))
+    return [patch.chains() for patch in sorted(max(packings, key=len), key=lambda patch: patch.longest_chain)]
 
 
-def _pack(patches: list[_Patch], axis: int, n_sites: int) -> list[_Patch]:
-    taken, packed = np.zeros(n_sites, bool), []
-    for patch in sorted(patches, key=lambda patch: patch.far_corner[::axis]):
-        if not taken[qubits := patch.qubits()].any():
-            taken[qubits] = True
+def _pack(grid: _Grid, shape: Shape, patches: list[_Patch], limit: int, direction: tuple[int, int]) -> list[_Patch]:
+    """Sweeps the chip in `direction`, always taking the patch that ends first. One that loses a qubit is regrown."""
+
+    def entry(patch: _Patch) -> tuple[object, ...]:
+        progress = direction[0] * patch.far_corner[0] + direction[1] * patch.far_corner[1]
+        return progress, len(set(patch.qubits().tolist())), patch.far_corner, patch.start, patch
+
+    queue: list[Any] = sorted(entry(patch) for patch in patches if patch.longest_chain <= limit)
+    taken, packed = set[int](), []
+    while queue:
+        patch = heapq.heappop(queue)[-1]
+        if taken.isdisjoint(qubits := patch.qubits().tolist()):
+            taken.update(qubits)
             packed.append(patch)
+            grid = grid.without(patch)
+        if (regrown := grid.patch(shape, *patch.start)) and regrown.longest_chain <= limit:
+            heapq.heappush(queue, entry(regrown))
     return packed

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from statistics import geometric_mean
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
@@ -25,6 +26,7 @@ STRENGTHS = (1.0, 0.7, 0.5, 0.35, 0.25, 0.175, 0.125)  # as parts of the stronge
 ROUNDS = 4  # the most tries at the temperature, for each strength
 _FIRST_GUESS = 6.0
 _CLOSE_ENOUGH = 0.05
+_SCATTER = 1.5  # control noise can move the ratio that one submission shows by this factor
 _TOO_BROKEN = 0.03  # weaker chains than this are not tried
 
 
@@ -109,14 +111,16 @@ class Calibrator:
 
     def _try(self, problem: Problem, wanted: Floats, strength: float, beta: float) -> Trial | None:
         rng = np.random.default_rng(int(1000 * strength))
+        near: list[float] = []
         for attempt in range(1, ROUNDS + 1):
             ising = Ising.of(problem, beta)
             if ising.range_used(self.wiring, strength) >= 1:
                 break
             units, broken = self.dispatcher.draw(ising, self.wiring, strength, _reads(self.wiring), rng=rng)
             ratio = beta_ratio(problem, units)
-            beta *= ratio
-            if abs(ratio - 1) < _CLOSE_ENOUGH * (1 if attempt < ROUNDS else 4):
+            near = [*near, beta * ratio] if 1 / _SCATTER < ratio < _SCATTER else []
+            beta = geometric_mean(near or [beta * ratio])
+            if abs(ratio - 1) < _CLOSE_ENOUGH or (near and attempt == ROUNDS):
                 error = float(np.sqrt(np.mean((_moments(problem, units) - wanted) ** 2)))
                 return Trial(chain_strength=strength, beta=beta, chain_break_fraction=broken, error=error)
         return None

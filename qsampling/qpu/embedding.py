@@ -14,6 +14,7 @@ from .solver import Solver
 from .wiring import Wiring
 
 SEARCH_SECONDS = 120.0
+_PACKING = 2  # raised when the packing changes, so that results never depend on the age of the cache
 
 
 def embed(solver: Solver, shape: Shape, search_seconds: float = SEARCH_SECONDS) -> Wiring:
@@ -27,7 +28,7 @@ def embed(solver: Solver, shape: Shape, search_seconds: float = SEARCH_SECONDS) 
     Raises:
         DoesNotFit: The message names a shape that does.
     """
-    path = cache_path("embeddings", solver.name, solver.graph_id, "{}x{}".format(*shape))
+    path = cache_path("embeddings", solver.name, solver.graph_id, "{}x{}".format(*shape), _PACKING)
     with locked(path, search_seconds + 600):
         cached = recall(path)
         with suppress(KeyError, TypeError, ValueError, OverflowError):  # absent, damaged, or made for another graph

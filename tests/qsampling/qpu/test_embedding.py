@@ -33,11 +33,11 @@ def test_published_sizes_embed_on_pegasus(shape, copies, longest):
     assert wiring.n_copies >= copies and wiring.lengths.max() <= longest
 
 
-@pytest.mark.parametrize(("shape", "copies"), [((64, 64), 1), ((85, 30), 4)])
-def test_published_sizes_embed_on_a_real_advantage2(shared, shape, copies):
+@pytest.mark.parametrize(("shape", "copies", "longest"), [((64, 64), 1, 8), ((85, 30), 4, 8), ((16, 16), 48, 3)])
+def test_published_sizes_embed_on_a_real_advantage2(shared, shape, copies, longest):
     wiring = embed(offline_solver(shared / "qpu/advantage2_solver.json.gz"), shape, search_seconds=0)
     verify(wiring.solver, shape, wiring.copies)
-    assert wiring.n_copies >= copies and wiring.lengths.max() <= 8
+    assert wiring.n_copies >= copies and wiring.lengths.max() <= longest
 
 
 @settings(max_examples=15)
