@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from ..common.settings import Settings
 
-SCENARIO_SETTINGS = {"env", "training_config", "compat"}  # runs must share these for their returns to compare
+SCENARIO_SETTINGS = {"env", "training_config", "compat", "blue"}  # runs must share these for their returns to compare
 
 
 class EnvSettings(Settings):
@@ -18,6 +18,9 @@ class EnvSettings(Settings):
     training_config: Path | None = Field(default=None, description="PrimAITE 2 training file for a lay-down.")
     compat: Literal["primaite-2.0"] | None = Field(
         default=None, description="Reproduce that release step for step on the built-in simulator, faults included."
+    )
+    blue: str | None = Field(
+        default=None, description="Of several PrimAITE defenders, play this one. The others do nothing."
     )
     primaite_python: Path | None = Field(
         default=None, description="Interpreter that has PrimAITE installed. Default: $QBLUE_PRIMAITE_PYTHON."

@@ -97,6 +97,7 @@ class EnvSpec:
             return content and content.checksum
 
         parts = self.family, checksum("env") or fold(self.name), checksum("training_config"), self._compat
+        parts += (fold(self.settings.blue),) if self.settings.blue else ()
         return sha256(str(parts).encode()).hexdigest()
 
     def under(self, given: Mapping[str, Any]) -> EnvSpec:
@@ -108,7 +109,7 @@ class EnvSpec:
             before, now = self.copies.get("env"), new.inputs.get("env")
             same_content = before and now and before.checksum == now.checksum
             if not (same_content or Path(new.name).name == Path(self.name).name):
-                given = {"training_config": None, "compat": None} | given
+                given = {"training_config": None, "compat": None, "blue": None} | given
         copies = {setting: content for setting, content in self.copies.items() if setting not in given}
         return EnvSpec(EnvSettings.parse(own | given), copies)
 
@@ -122,6 +123,8 @@ class EnvSpec:
         return self._open(n_envs)
 
     def _open(self, n_envs: int | None) -> Any:
+        if self.settings.blue and self.family != "primaite":
+            raise InputError(f"--blue chooses among the defenders of real PrimAITE, and {self.settings.env} has one.")
         if self.family == "gym":
             from stable_baselines3.common.vec_env import DummyVecEnv
 
@@ -134,7 +137,7 @@ class EnvSpec:
 
             make = partial(primaite.PrimaiteVecEnv, n_envs=n_envs) if n_envs else primaite.PrimaiteEnv
             python, logs = self.settings.primaite_python, self.settings.primaite_logs
-            return make(scenario, training_config=training_config, python=python, logs=logs)
+            return make(scenario, training_config=training_config, python=python, logs=logs, blue=self.settings.blue)
 
     def _open_gym(self) -> gymnasium.Env:
         if self.settings.training_config or self.settings.compat:

@@ -10,7 +10,7 @@ import typer
 from typer import Option
 from typer.core import TyperCommand
 
-ENVIRONMENT = ("env", "training_config", "compat", "primaite_python")
+ENVIRONMENT = ("env", "training_config", "compat", "blue", "primaite_python")
 SAMPLING = ("sampler", "solver", "qpu_budget")
 MODEL = ("preset", "hidden", "n_reads")
 

@@ -9,8 +9,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.type_aliases import PyTorchObs
 from stable_baselines3.common.utils import ConstantSchedule, obs_as_tensor
 
+from .episode_log import EpisodeLog
 from .settings import STATES_AT_ONCE, RunSettings
-from .wrappers import EpisodeLog
 
 _DOUBT = 4.0  # changes of a unit that count as having met no reward, so that one coincidence proves little
 _FULL_SALIENCE = 1.6

@@ -16,12 +16,13 @@ from ...common.errors import InputError, RunError
 from ...common.storage import refuse_to_replace, replacing
 from ...envs import network
 from ...envs.factory import layout_of
+from .episode_log import EpisodeLog
 from .learners import open_learner
-from .models import env_seed, for_use
+from .loading import for_use
+from .models import env_seed
 from .references import reference_actor
 from .run import Run
 from .threads import using_threads
-from .wrappers import EpisodeLog
 
 _EVALUATION_STREAM = 2**40  # apart from every seed that training gives its environments
 _ENDLESS_STEPS = 10_000  # or ten times the longest episode of training, if that is more
@@ -131,14 +132,14 @@ def _play(venv: VecEnv, act: Callable[[Any], np.ndarray], seed: int, most_steps:
     observations, actions, done = venv.reset(), [], False
     torch.manual_seed(seed)  # after the reset, which may reseed it
     while not done:
-        if len(actions) >= most_steps:
+        if len(actions) >= most_steps * venv.num_envs:
             raise RunError(
                 f"An episode had not ended after {most_steps:,} steps: the agent is stuck, and the environment has no "
                 "time limit. Register it with `max_episode_steps`, or leave out --deterministic."
             )
         chosen = act(observations)
-        observations, _, (done,), _ = venv.step(chosen)
-        actions.append(int(chosen[0]))
+        observations, _, (done, *_), _ = venv.step(chosen)
+        actions += chosen.tolist()
     return actions
 
 

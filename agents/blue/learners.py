@@ -10,11 +10,11 @@ from stable_baselines3.common.logger import Logger
 
 from ...qsampling import Sampler
 from .checkpoint import Arrays
+from .episode_log import EpisodeLog
 from .ppo import PPOLearner
 from .references import Reference
 from .run import Run
 from .settings import RunSettings
-from .wrappers import EpisodeLog
 
 
 class Learner(Protocol):

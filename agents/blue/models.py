@@ -1,7 +1,5 @@
 """From settings to environments and an SB3 model."""
 
-from collections.abc import Mapping
-from contextlib import closing
 from dataclasses import fields
 from math import prod
 from pathlib import Path
@@ -12,17 +10,12 @@ import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
+from stable_baselines3.common.vec_env import VecEnv
 
 from ...common.errors import InputError
-from ...common.settings import fold
 from ...envs.factory import layout_of
-from ...envs.spec import EnvSpec
 from ...policies import DBMPolicy, HeadSettings, MaskableDBMPolicy
-from .checkpoint import load_weights
-from .interface import FLAT_SPACES, EnvOnDemand, Interface
-from .matching import check_same_meaning, trained_interface
-from .run import Run
+from .interface import FLAT_SPACES
 from .settings import RunSettings
 
 Model = PPO | MaskablePPO
@@ -69,41 +62,6 @@ def make_model(settings: RunSettings, venv: VecEnv, qpu_ledger: Path | None = No
             **settings.model_dump(include={field.name for field in fields(HeadSettings)}),
         }
     return algorithm(env=venv, seed=settings.seed, device=settings.device, **arguments)
-
-
-def for_use(run: Run, changes: Mapping[str, Any]) -> tuple[RunSettings, EnvSpec]:
-    """How and where to play a stored agent, under `changes`. The GPU and QPU time must be asked for anew."""
-    changes = RunSettings.read(**changes).given
-    spec = run.spec_under(changes)
-    options = {name: value for name, value in run.settings.sampler_options.items() if fold(name) != "ledger"}
-    own = {"n_envs": 1, "device": "cpu", "qpu_budget": None, "sampler_options": options}
-    if changes.get("sampler", run.settings.sampler) != run.settings.sampler:
-        own |= {"sampler_options": {}, "solver": None}
-    return run.settings.with_changes(**own | changes | spec.settings.given).resolved(), spec
-
-
-def load_model(run: Run | str | Path, **changes: Any) -> Model:
-    """A run's trained agent as an SB3 model, rebuilt without unpickling anything.
-
-    Its own environment is opened only if the model's `get_env()` is played.
-
-    Args:
-        run: The run or its folder.
-        **changes: Settings to replace, such as `env` or `sampler`.
-    """
-    run = run if isinstance(run, Run) else Run(run)
-    if not run.settings.kind.learns:
-        raise InputError(f"{run.path} is a run of `{run.settings.agent}`, which has no model.")
-    settings, spec = for_use(run, changes)
-    if spec.identity() == run.scenario_id:
-        interface = trained_interface(run, settings)
-    else:
-        with closing(spec.open_vec(1)) as venv:
-            interface = Interface.of(venv)
-        check_same_meaning(run, settings, interface)
-    model = make_model(settings, DummyVecEnv([lambda: EnvOnDemand(interface, spec.open)] * settings.n_envs))
-    load_weights(model, run, settings)
-    return model
 
 
 def _check_observations(env: str, space: spaces.Space, rollout_steps: int) -> None:

@@ -15,12 +15,13 @@ from ...envs.factory import layout_of
 from ...policies import DBMPolicy, DBMPolicyHead, HeadSettings, MaskableDBMPolicy
 from .callbacks import Salience, Settling, StopAtLastEpisode, ValuesInOneBatch
 from .checkpoint import Arrays, load_weights, model_arrays, restore_model
+from .episode_log import EpisodeLog
 from .interface import Interface
 from .matching import check_same_meaning
 from .models import has_masks, make_model
 from .run import Run
 from .settings import RunSettings
-from .wrappers import EpisodeLog, RewardAids
+from .wrappers import RewardAids
 
 
 class PPOLearner:

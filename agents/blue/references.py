@@ -12,10 +12,10 @@ from ...common.errors import InputError
 from ...envs import network
 from ...envs.factory import layout_of
 from .checkpoint import Arrays
+from .episode_log import EpisodeLog
 from .models import has_masks
 from .run import Run
 from .settings import RunSettings
-from .wrappers import EpisodeLog
 
 
 class Reference:

@@ -1,35 +1,28 @@
 """A stored run: its settings, its episodes, and what it was trained on."""
 
-import csv
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from importlib.metadata import version
-from math import isfinite
 from pathlib import Path
 from platform import python_version
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from ...common.errors import InputError
-from ...common.storage import read_json, validated, write_file, write_json
+from ...common.storage import read_json, validated, write_json
 from ...envs.settings import SCENARIO_SETTINGS
 from ...envs.spec import EnvSpec, Input
 from . import format_1
+from .episodes import Episode, read_table, write_table
 from .files import EPISODES, INFO, Copy, read_copies
 from .settings import NEVER_STORED, RunSettings, stored_settings
 
 FORMAT_VERSION = 2
 _LIBRARIES = ("qblue", "stable-baselines3", "sb3-contrib", "torch", "gymnasium", "numpy", "numba", "dwave-system")
-
-
-class Episode(NamedTuple):
-    steps: int
-    reward: float
-    seconds: float
 
 
 class _Info(BaseModel):
@@ -87,18 +80,7 @@ class Run:
 
     @cached_property
     def episodes(self) -> list[Episode]:
-        path = self.path / EPISODES
-        try:
-            with path.open(newline="", encoding="utf-8-sig") as file:
-                rows = list(csv.DictReader(file))
-            episodes = [Episode(int(row["steps"]), float(row["reward"]), float(row["seconds"])) for row in rows]
-        except (OSError, ValueError, KeyError, TypeError, csv.Error) as error:
-            raise InputError(f"{path} is missing or damaged ({error}). `qblue train --resume` rebuilds it.") from error
-        if len(episodes) < self.info["episodes"] or not all(isfinite(sum(episode)) for episode in episodes):
-            raise InputError(
-                f"{path} has lost episodes or holds non-finite values. `qblue train --resume` rebuilds it."
-            )
-        return episodes
+        return read_table(self.path / EPISODES, at_least=self.info["episodes"])
 
     @cached_property
     def env_spec(self) -> EnvSpec:
@@ -140,7 +122,7 @@ class Run:
         if named and (EnvSpec(given, scenario) if scenario else self.spec_under(named)).identity() != self.scenario_id:
             was = self.settings.model_dump(include=set(named))
             causes = [f"its {name} is {was[name]}, not {now}" for name, now in named.items() if now != was[name]]
-            edited = " or ".join(str(now) for name, now in named.items() if now and name != "compat")
+            edited = " or ".join(str(now) for name, now in named.items() if now and name in ("env", "training_config"))
             raise InputError(f"{self.path} has another scenario: {'; '.join(causes) or f'{edited} has changed since'}.")
         return self.settings.with_changes(**{k: v for k, v in given.given.items() if k not in SCENARIO_SETTINGS})
 
@@ -184,10 +166,7 @@ def write_run(
     }
     if not (folder / INFO).exists():  # without it, a kill would leave a table that we could not tell from a user's
         write_json(folder / INFO, info | {"episodes": 0})
-    rows = (
-        f"{number},{steps},{reward!r},{seconds:.6f}\n" for number, (steps, reward, seconds) in enumerate(episodes, 1)
-    )
-    write_file(folder / EPISODES, "episode,steps,reward,seconds\n" + "".join(rows))
+    write_table(folder / EPISODES, episodes)
     write_json(folder / INFO, info)
 
 

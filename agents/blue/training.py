@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from stable_baselines3.common.logger import Logger
 
 from ...common.errors import InputError, RunError
@@ -15,14 +14,15 @@ from ...envs.spec import EnvSpec, Input
 from ...qsampling import qpu
 from . import files
 from .checkpoint import read_checkpoint, write_checkpoint
+from .episode_log import EpisodeLog
+from .episodes import from_arrays, to_arrays
 from .events import EventWriter
 from .interface import Interface
 from .learners import Learner, open_learner
 from .models import env_seed
-from .run import Episode, Run, stored_copies, write_run
+from .run import Run, stored_copies, write_run
 from .settings import RunSettings
 from .threads import using_threads
-from .wrappers import EpisodeLog
 
 _RUNNING_TOTALS = ("qpu_seconds", "submissions", "retries", "round_trips")
 
@@ -122,7 +122,7 @@ class _Session:
             raise InputError(f"Cannot resume {stored.path} on PrimAITE {now}: it began on {before}.")
         arrays, header = read_checkpoint(self.folder)
         self.learner.restore(stored, arrays)
-        self.log.episodes = [Episode(int(steps), *rest) for steps, *rest in arrays["episodes"].tolist()]
+        self.log.episodes = from_arrays(arrays)
         self.earlier_statistics = header["sampler_statistics"]
 
     def begin(self, replaced: list[Path]) -> None:
@@ -142,7 +142,7 @@ class _Session:
     def run(self, progress: Callable[[int, int], None]) -> None:
         episodes, wanted = self.log.episodes, self.settings.episodes
         if self.log.has_attr("skip_episodes"):  # PrimAITE's episode schedules carry on where they were
-            self.log.env_method("skip_episodes", len(episodes) // self.log.num_envs)
+            self.log.env_method("skip_episodes", len(episodes) // self.settings.n_envs)
         self.log.seed(env_seed(self.settings.seed, len(episodes)))
         n_saved = n_logged = len(episodes)
         with closing(Logger(None, [EventWriter(self.folder / files.EVENTS, len(episodes) + 1)])) as logger:
@@ -163,7 +163,7 @@ class _Session:
         progress(wanted, wanted)
 
     def save(self) -> None:
-        arrays = self.learner.arrays() | {"episodes": np.array(self.log.episodes, np.float64).reshape(-1, 3)}
+        arrays = self.learner.arrays() | to_arrays(self.log.episodes)
         write_checkpoint(self.folder, arrays, {"sampler_statistics": self._statistics()})
         self.write_summary()
 
@@ -192,7 +192,9 @@ class _Session:
         return self.earlier_statistics | current | totals
 
     def _log_episode(self, logger: Logger, index: int) -> None:
-        for name, value in self.log.episodes[index]._asdict().items():
+        steps, reward, seconds, _, defenders = self.log.episodes[index]
+        returns = {f"reward_{name}": value for name, value in defenders.items()}
+        for name, value in ({"steps": steps, "reward": reward, "seconds": seconds} | returns).items():
             logger.record(f"episode/{name}", value)
         for name, value in self._statistics().items():
             logger.record(f"{self.settings.sampler}/{name}", value)

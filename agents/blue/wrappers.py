@@ -1,51 +1,8 @@
-"""What stands between the environments and PPO: the record of true returns, and then the reward aids."""
-
-import time
-from typing import Any
+"""The reward aids, which stand between the record of true returns and PPO."""
 
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
-
-from ...common.errors import RunError
-from .run import Episode
-
-
-class EpisodeLog(VecEnvWrapper):
-    """Records each episode's own undiscounted return. SB3's VecMonitor would sum it in float32."""
-
-    def __init__(self, venv: VecEnv) -> None:
-        super().__init__(venv)
-        self.episodes: list[Episode] = []
-        self._returns, self._steps = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
-        self._clock = time.perf_counter()
-
-    def reset(self) -> VecEnvObs:
-        observations = self._checked(self.venv.reset())
-        self._returns[:], self._steps[:], self._clock = 0, 0, time.perf_counter()
-        return observations
-
-    def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, dones, infos = self.venv.step_wait()
-        self._returns += rewards
-        self._steps += 1
-        if dones.any():
-            if not np.isfinite(self._returns).all():
-                raise RunError(f"The environment gave a reward that is not finite in episode {len(self.episodes) + 1}.")
-            before, self._clock = self._clock, time.perf_counter()
-            seconds = (self._clock - before) / int(dones.sum())
-            ended = zip(self._steps[dones].tolist(), self._returns[dones].tolist(), strict=True)
-            self.episodes += [Episode(steps, reward, seconds) for steps, reward in ended]
-            self._returns[dones], self._steps[dones] = 0, 0
-        return self._checked(observations), rewards, dones, infos
-
-    def _checked(self, observations: Any) -> VecEnvObs:
-        for part in observations.values() if isinstance(observations, dict) else (observations,):
-            if part.dtype.kind == "f" and not np.isfinite(part).all():
-                raise RunError(
-                    f"The environment gave an observation that is not finite in episode {len(self.episodes) + 1}."
-                )
-        return observations
 
 
 class RewardAids(VecEnvWrapper):

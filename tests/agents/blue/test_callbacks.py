@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from qblue.agents import RunSettings
+from qblue.agents.blue.episode_log import EpisodeLog
 from qblue.agents.blue.ppo import PPOLearner
-from qblue.agents.blue.wrappers import EpisodeLog
 from qblue.envs import EnvSpec, layout_of
 from stable_baselines3.common.logger import Logger
 

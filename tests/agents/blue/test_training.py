@@ -11,9 +11,9 @@ import torch
 from qblue.agents import Run, RunSettings, evaluate, load_model, train
 from qblue.agents.blue.callbacks import ValuesInOneBatch
 from qblue.agents.blue.checkpoint import read_checkpoint
+from qblue.agents.blue.episode_log import EpisodeLog
 from qblue.agents.blue.models import env_seed
 from qblue.agents.blue.ppo import PPOLearner
-from qblue.agents.blue.wrappers import EpisodeLog
 from qblue.envs import EnvSpec, InputError, RunError, make_vec
 from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger

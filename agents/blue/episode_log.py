@@ -1,0 +1,61 @@
+"""The record of true returns, which stands next to the environments and before any aid."""
+
+import time
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
+
+from ...common.errors import RunError
+from .episodes import Episode
+
+
+class EpisodeLog(VecEnvWrapper):
+    """Records each episode's own undiscounted return. SB3's VecMonitor would sum it in float32.
+
+    Attributes:
+        defenders: The names of a team, whose members are neighbouring rows and share an episode. Empty for one alone.
+    """
+
+    def __init__(self, venv: VecEnv) -> None:
+        super().__init__(venv)
+        self.episodes: list[Episode] = []
+        self._returns, self._steps = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
+        self._clock = time.perf_counter()
+        names = list(dict.fromkeys(venv.get_attr("defender"))) if venv.has_attr("defender") else []
+        self.defenders: list[str] = names if len(names) > 1 else []
+
+    def reset(self) -> VecEnvObs:
+        observations = self._checked(self.venv.reset())
+        self._returns[:], self._steps[:], self._clock = 0, 0, time.perf_counter()
+        return observations
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        self._returns += rewards
+        self._steps += 1
+        if dones.any():
+            if not np.isfinite(self._returns).all():
+                raise RunError(f"The environment gave a reward that is not finite in episode {len(self.episodes) + 1}.")
+            before, self._clock = self._clock, time.perf_counter()
+            games = np.flatnonzero(dones).reshape(-1, len(self.defenders) or 1)
+            for rows in games:
+                returns, seconds = self._returns[rows], (self._clock - before) / len(games)
+                by_defender = dict(zip(self.defenders, returns.tolist(), strict=False))
+                variant = infos[rows[0]].get("variant")
+                self.episodes.append(
+                    Episode(
+                        int(self._steps[rows[0]]), float(returns.mean()), seconds, variant and str(variant), by_defender
+                    )
+                )
+            self._returns[dones], self._steps[dones] = 0, 0
+        return self._checked(observations), rewards, dones, infos
+
+    def _checked(self, observations: Any) -> VecEnvObs:
+        for part in observations.values() if isinstance(observations, dict) else (observations,):
+            if part.dtype.kind == "f" and not np.isfinite(part).all():
+                raise RunError(
+                    f"The environment gave an observation that is not finite in episode {len(self.episodes) + 1}."
+                )
+        return observations

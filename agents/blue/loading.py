@@ -1,0 +1,53 @@
+"""Putting a stored agent to use."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from ...common.errors import InputError
+from ...common.settings import fold
+from ...envs.spec import EnvSpec
+from .checkpoint import load_weights
+from .interface import EnvOnDemand, Interface
+from .matching import check_same_meaning, trained_interface
+from .models import Model, make_model
+from .run import Run
+from .settings import RunSettings
+
+
+def for_use(run: Run, changes: Mapping[str, Any]) -> tuple[RunSettings, EnvSpec]:
+    """How and where to play a stored agent, under `changes`. The GPU and QPU time must be asked for anew."""
+    changes = RunSettings.read(**changes).given
+    spec = run.spec_under(changes)
+    options = {name: value for name, value in run.settings.sampler_options.items() if fold(name) != "ledger"}
+    own = {"n_envs": 1, "device": "cpu", "qpu_budget": None, "sampler_options": options}
+    if changes.get("sampler", run.settings.sampler) != run.settings.sampler:
+        own |= {"sampler_options": {}, "solver": None}
+    return run.settings.with_changes(**own | changes | spec.settings.given).resolved(), spec
+
+
+def load_model(run: Run | str | Path, **changes: Any) -> Model:
+    """A run's trained agent as an SB3 model, rebuilt without unpickling anything.
+
+    Its own environment is opened only if the model's `get_env()` is played.
+
+    Args:
+        run: The run or its folder.
+        **changes: Settings to replace, such as `env` or `sampler`.
+    """
+    run = run if isinstance(run, Run) else Run(run)
+    if not run.settings.kind.learns:
+        raise InputError(f"{run.path} is a run of `{run.settings.agent}`, which has no model.")
+    settings, spec = for_use(run, changes)
+    if spec.identity() == run.scenario_id:
+        interface = trained_interface(run, settings)
+    else:
+        with closing(spec.open_vec(1)) as venv:
+            interface = Interface.of(venv)
+        check_same_meaning(run, settings, interface)
+    model = make_model(settings, DummyVecEnv([lambda: EnvOnDemand(interface, spec.open)] * settings.n_envs))
+    load_weights(model, run, settings)
+    return model
