@@ -12,7 +12,7 @@ from .office import MIN_NODES, office_items
 COMPAT = "primaite-2.0"
 BUILT_IN = {  # name: its lay-down files, and its compatibility mode
     "paper": (("six-node", "second-red-agent"), COMPAT),
-    "paper-0.1": (("six-node", "second-red-agent"), COMPAT),
+    "paper-0.1": (("six-node", "late-red-agent"), COMPAT),
     "six-node": (("six-node",), COMPAT),
     "ddos": (("ddos",), None),
     "enterprise": (("enterprise",), None),

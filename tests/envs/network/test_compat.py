@@ -96,6 +96,16 @@ def test_all_of_kents_lay_downs_load(kents_lay_downs, compat):
         assert env.reset(seed=0)[0] in env.observation_space
 
 
+def test_paper_is_kents_scenario(kents_lay_downs):
+    theirs = make(kents_lay_downs["lay_down_config_1_DDOS_basic_extra_red_POL"], compat="primaite-2.0")
+    ours, rng = make("paper"), np.random.default_rng(0)
+    np.testing.assert_array_equal(ours.action_table, theirs.action_table)
+    for _ in range(5):
+        np.testing.assert_equal(ours.reset(), theirs.reset())
+        for action in np.where(rng.random(256) < 0.1, rng.integers(-30, 0, 256) % 2525, rng.integers(2525, size=256)):
+            np.testing.assert_equal(ours.step(action), theirs.step(action))
+
+
 @pytest.mark.parametrize("implicit_rule", ["DENY", "ALLOW"])
 @pytest.mark.parametrize("name", ["custom_15_node_lay_down_baseline", "custom_16_node_lay_down", "real_life_lay_down"])
 def test_kents_networks_run_in_lockstep_with_real_primaite(tmp_path, kents_lay_downs, name, implicit_rule):

@@ -14,12 +14,20 @@ def test_six_node_is_won_by_one_patch():
     assert sum(game.wait(50) + game.play("patch TCP on PC1") + game.wait(205)) == pytest.approx(-0.002 - 4 * 0.0005)
 
 
-def test_paper_adds_an_attack_on_the_other_pc():
-    game, six_node = Game(make("paper")), make("six-node")
+def test_paper_compromises_both_pcs_at_once():
+    assert sum(Game(make("paper")).wait(256)) == pytest.approx(-0.828)
+    game = Game(make("paper"))
+    assert sum(game.wait(50) + game.play("patch TCP on PC1", "patch TCP on PC2") + game.wait(204)) == pytest.approx(
+        -0.01
+    )
+
+
+def test_the_first_releases_paper_attacks_the_other_pc_later():
+    game, six_node = Game(make("paper-0.1")), make("six-node")
     assert (game.env.observation_space, game.env.action_space) == (six_node.observation_space, six_node.action_space)
     assert sum(game.wait(256)) == pytest.approx(-0.002 * (207 + 127))
     assert game.sees("PC2 TCP = COMPROMISED")
-    game = Game(make("paper"))
+    game = Game(make("paper-0.1"))
     rewards = game.wait(50) + game.play("patch TCP on PC1") + game.wait(79) + game.play("patch TCP on PC2")
     assert sum(rewards + game.wait(125)) == pytest.approx(-0.008)
 
