@@ -1,5 +1,9 @@
 from .env import PrimaiteEnv as PrimaiteEnv
+from .insight import red_attempts as red_attempts
+from .insight import red_success_rate as red_success_rate
+from .insight import reward_by_part as reward_by_part
 from .installation import Installation as Installation
 from .installation import find_primaite as find_primaite
 from .parallel_env import PrimaiteParallelEnv as PrimaiteParallelEnv
+from .timeline import draw_timeline as draw_timeline
 from .vec_env import PrimaiteVecEnv as PrimaiteVecEnv

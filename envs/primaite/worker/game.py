@@ -14,6 +14,7 @@ from primaite.session.environment import PrimaiteGymEnv
 
 from .details import describe_step
 from .driver import IDLE_LABEL, Refusal
+from .interpreter import tune_interpreter
 from .one_hot import OneHotEncoder
 from .schedule import Episodes
 from .state import StateOnDemand
@@ -35,6 +36,7 @@ class ScenarioDriver:
     def __init__(self, scenario: Path, training_config: str | None, logs: bool) -> None:
         if training_config:
             raise Refusal(f"a training file goes with PrimAITE 2 lay-downs, and this is {primaite.__version__}")
+        tune_interpreter()
         # Log folders are named by the second, so parallel workers would overwrite each other's.
         primaite.PRIMAITE_PATHS.user_sessions_path /= f"qblue-{os.getpid()}"
         self._episodes, self._logs = Episodes(scenario, logs), logs

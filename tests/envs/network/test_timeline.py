@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from qblue.envs import InputError, make, make_vec
 from qblue.envs.network import can_draw_timeline, draw_timeline, replay
-from qblue.envs.network.timeline import CONDITIONS
+from qblue.envs.timeline import CONDITIONS
 
 from .small import NETWORK, lay_down
 
