@@ -12,6 +12,7 @@ from cycler import cycler
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, NullFormatter
 
+from ...common.spreadsheet import printable
 from ...common.storage import write_file
 from .marks import mark
 
@@ -45,13 +46,8 @@ def figure_style() -> Iterator[None]:
         yield
 
 
-def printable(text: object) -> str:
-    """A user's text with control characters, which SVG forbids, as escapes."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
-
-
 def label(text: object, width: int = 40) -> str:
-    """A user's text for a figure, cut to `width`."""
+    """A user's text for a figure: control characters, which SVG forbids, as escapes, and cut to `width`."""
     shown = printable(text)
     return shown if len(shown) <= width else f"{shown[: width // 2]}…{shown[1 - width // 2 :]}"
 

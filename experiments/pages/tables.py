@@ -1,15 +1,11 @@
-"""Tables for a spreadsheet and for a paper, in which users' text stays text."""
+"""Tables for a paper, in which users' text stays text."""
 
-import csv
-import io
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from .figures import printable
+from ...common.spreadsheet import printable
 from .marks import mark
 
-_FORMULA = re.compile(r"\s*[-+=@]")
 _NEGATIVE = re.compile(r"(?<![^\s\[(])-(?=\d)")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
@@ -17,17 +13,6 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": "$<$", ">": "$>$", "|": "$|$", "\N{MINUS SIGN}": "$-$"}
 )
-
-
-def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
-    """Numbers in full, and None as an empty cell. Text that a spreadsheet would run gets an apostrophe in front."""
-
-    def cell(value: Any) -> Any:
-        return "'" * bool(_FORMULA.match(value)) + printable(value) if isinstance(value, str) else value
-
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([rows[0], *(map(cell, row.values()) for row in rows)])
-    return text.getvalue()
 
 
 def as_latex(columns: Sequence[str], rows: Sequence[Sequence[str]], creator: str) -> str:

@@ -9,12 +9,13 @@ import numpy as np
 
 from ... import agents
 from ...agents.blue.files import INFO
-from ...agents.blue.kinds import KINDS
+from ...agents.blue.kinds import KINDS, Kind
 from ...common.errors import InputError, RunError, suggest
 from ...common.settings import fold
+from ...common.spreadsheet import as_csv
 from ...common.storage import sole_writer, write_file, write_json
 from ..pages import save_figure, write_page
-from ..pages.tables import as_csv, as_latex
+from ..pages.tables import as_latex
 from ..plateau import analyse
 from ..study.folder import DO_NOTHING, StudyFile, measure_do_nothing
 from . import figures, tables
@@ -109,29 +110,29 @@ def _write(
     *,
     may_measure: bool,
 ) -> Report:
-    kinds = {
-        agent: next((r.settings.agent for r in own if r.settings), agent.casefold()) for agent, own in runs.items()
-    }
-    idle = [run.returns for agent in runs if kinds[agent] == "do-nothing" for run in runs[agent] if len(run.returns)]
+    kinds = {agent: _kind(agent, own) for agent, own in runs.items()}
+    idle_agents = tuple(agent for agent, kind in kinds.items() if kind.rule == "idle")
+    idle = [run.returns for agent in idle_agents for run in runs[agent] if len(run.returns)]
     do_nothing, error = settings.do_nothing, None
-    if do_nothing is None and idle:
+    if do_nothing is None and len({r.stored.scenario_id for own in runs.values() for r in own if r.stored}) > 1:
+        error = "the runs were trained on different scenarios."
+    elif do_nothing is None and idle:
         do_nothing = np.concatenate(idle)
     elif do_nothing is None:
         do_nothing, error = _measured_do_nothing(runs, out, studies, may_measure and settings.target is None)
-    analysis = analyse(
-        runs,
-        do_nothing=do_nothing,
-        references=[
-            *(agent for agent, kind in kinds.items() if kind in KINDS and not KINDS[kind].learns),
-            *_marked(runs, settings),
-        ],
-        **settings.model_dump(include={"target", "baseline", "all_pairs"}),
-    )
+    references = [*(agent for agent, kind in kinds.items() if not kind.learns), *_marked(runs, settings)]
+    choices = settings.model_dump(include={"target", "baseline", "all_pairs"})
+    analysis = analyse(runs, do_nothing=do_nothing, references=references, **choices)
     unit = "reward per step" if any(run.per_step for own in runs.values() for run in own) else "return"
-    idle_agents = tuple(agent for agent in runs if kinds[agent] == "do-nothing")
     report = Report(runs, analysis, unit, settings.target is not None, idle_agents, error)
     _save(report, out, progress)
     return report
+
+
+def _kind(agent: str, runs: list[Record]) -> Kind:
+    """A curve from elsewhere learns, unless it has the name of a reference."""
+    by_name = next((kind for name, kind in KINDS.items() if fold(name) == fold(agent)), Kind())
+    return next((run.settings.kind for run in runs if run.settings), by_name)
 
 
 def _marked(runs: dict[str, list[Record]], settings: ReportSettings) -> list[str]:

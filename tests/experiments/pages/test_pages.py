@@ -2,8 +2,9 @@ import base64
 from xml.etree import ElementTree
 
 from matplotlib.figure import Figure
+from qblue.common.spreadsheet import as_csv
 from qblue.experiments.pages import figure_style, label, save_figure, write_page
-from qblue.experiments.pages.tables import as_csv, as_latex
+from qblue.experiments.pages.tables import as_latex
 
 
 def test_users_text_stays_text_in_a_figure_and_log_ticks_are_plain(tmp_path):

@@ -198,13 +198,14 @@ def test_runs_that_are_not_seeds_of_one_experiment_are_not_pooled(tmp_path, chan
         build_report(study)
 
 
-def test_environments_share_no_target(tmp_path):
+def test_environments_share_no_target(tmp_path, no_figures):
     study = shutil.copytree(STORED_STUDY, tmp_path / "study")
     (study / "study.json").unlink()
     for run in study.glob("runs/stock/*"):
         change_run(run, env="ddos")
     with pytest.raises(InputError, match="different environments"):
         build_report(study)
+    assert build_report(study, target=-0.3).analysis.do_nothing is None
 
 
 @pytest.mark.parametrize(
