@@ -17,7 +17,7 @@ from ...common.storage import sole_writer, write_file, write_json
 from ..pages import save_figure, write_page
 from ..pages.tables import as_latex
 from ..plateau import analyse
-from ..study.folder import DO_NOTHING, StudyFile, measure_do_nothing
+from ..study.folder import DO_NOTHING, StudyFile, measure_do_nothing, remove_runs
 from . import figures, tables
 from .files import CREATOR, FIGURE_FORMATS, FIGURES, PAGE, SUMMARY, check_report_replaceable, report_files
 from .settings import ReportSettings
@@ -173,11 +173,14 @@ def _measured_do_nothing(
     if trained is None:
         return None, None
     try:
+        stored = None
         for folder in (study / DO_NOTHING for study in (*studies, out)):
             stored = agents.Run(folder) if (folder / INFO).exists() else None
             if stored and stored.finished and stored.scenario_id == trained.scenario_id:
                 return stored.rewards, None
         if may_measure:
+            if stored and stored.settings.kind.rule == "idle":  # an earlier report's, perhaps of another scenario
+                remove_runs(out, DO_NOTHING)
             return measure_do_nothing(trained, out / DO_NOTHING).rewards, None
     except (InputError, RunError) as error:
         return None, str(error)

@@ -198,6 +198,14 @@ def test_runs_that_are_not_seeds_of_one_experiment_are_not_pooled(tmp_path, chan
         build_report(study)
 
 
+def test_a_folder_that_reported_on_another_scenario_measures_doing_nothing_again(tmp_path, no_figures):
+    study = shutil.copytree(STORED_STUDY, tmp_path / "study")
+    (study / "study.json").unlink()
+    for run in study.glob("runs/*/*"):
+        change_run(run, env="paper")
+    assert build_report(study).analysis.do_nothing == pytest.approx(-0.828, abs=1e-3)  # and not six-node's -0.414
+
+
 def test_environments_share_no_target(tmp_path, no_figures):
     study = shutil.copytree(STORED_STUDY, tmp_path / "study")
     (study / "study.json").unlink()
