@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ..common.errors import InputError
+from ..common.ownership import FileKind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,6 +31,9 @@ CONDITIONS = {  # a node shows the last that applies
     "off or restarting": "#666666",
     "disconnected": "#b8b8b8",
 }
+
+_CREATOR, _CREATOR_KEYS = "qblue timeline", {".png": "Software", ".svg": "Creator", ".pdf": "Creator"}
+TIMELINE = FileKind("a timeline", rb"(Software\0|<dc:title>|/Creator \()" + _CREATOR.encode())
 
 Rows = dict[str, np.ndarray]  # by label, one code per step
 
@@ -61,7 +65,8 @@ class Timeline:
             figure = self._draw(title)
             if Path(path).suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
                 raise InputError(f"A timeline cannot be saved as {Path(path).suffix!r}. Use .png, .svg or .pdf.")
-            figure.savefig(path, dpi=130)
+            marked = _CREATOR_KEYS.get(Path(path).suffix.lower())
+            figure.savefig(path, dpi=130, **({"metadata": {marked: _CREATOR}} if marked else {}))
         return figure
 
     def _draw(self, title: str) -> Figure:

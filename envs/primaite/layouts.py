@@ -1,5 +1,7 @@
 """Names and structure, from what a worker says about its scenario."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -18,15 +20,22 @@ from .insight import is_idle
 _TARGET_WORDS = ("node_name", "node_id", "target_router", "target_router_nodename", "target_firewall_nodename")
 
 
-def lay_down_layout(defender: Defender, episode_steps: int, lay_down: Path, training_config: Path) -> Layout:
+def read_twin(lay_down: Path, training_config: Path) -> network.Scenario | None:
+    """PrimAITE 2's files as the built-in simulator reads them, unless it refuses them."""
+    with suppress(InputError):
+        return network.load_scenario(lay_down, training_config, "primaite-2.0")
+    return None
+
+
+def lay_down_layout(defender: Defender, episode_steps: int, twin: network.Scenario | None) -> Layout:
     """PrimAITE 2: the layout that the built-in simulator gives the same files, so that agents move between the two.
 
     A scenario that the simulator refuses, or reads otherwise, has named actions but no entities.
     """
     with suppress(InputError):
-        twin = network.NetworkEnv(network.load_scenario(lay_down, training_config, "primaite-2.0"))
-        if (twin.observation_space, twin.action_space) == (defender.observation_space, defender.action_space):
-            return twin.layout
+        env = twin and network.NetworkEnv(twin)
+        if env and (env.observation_space, env.action_space) == (defender.observation_space, defender.action_space):
+            return env.layout
     parts = (defender.description[key] for key in ("action_table", "node_names", "services", "ports"))
     return network.layout_from_table(*parts, episode_steps=episode_steps, node_ids=defender.description["node_ids"])
 

@@ -16,7 +16,7 @@ from ...common.yaml_files import check_yaml_limits
 from ..layout import Layout
 from .defenders import Defender, Team
 from .installation import Installation, find_interpreter
-from .layouts import game_layout, lay_down_layout
+from .layouts import game_layout, lay_down_layout, read_twin
 from .process import WorkerProcess
 
 
@@ -42,7 +42,6 @@ class Session:
     Attributes:
         installation: Which PrimAITE this is.
         scenario: The file or folder that it plays.
-        training_config: The training file that PrimAITE 2 read; None in later releases.
         defenders: The proxy agents that play.
         worker: The process.
 
@@ -71,7 +70,7 @@ class Session:
             self.worker.close()
             raise
         training = self._description.get("training_config")
-        self.training_config = Path(training) if training else None
+        self._twin = read_twin(self.scenario, Path(training)) if training else None  # now, as the files may not last
         self._masks: list[NDArray[np.bool_]] = []
         self._variant: str | None = None
         self._episode = self._n_played = 0
@@ -84,8 +83,8 @@ class Session:
     def layout(self, defender: Defender) -> Layout:
         """The layout of one of `defenders`, or of their team's `union`."""
         steps = self._description["episode_steps"]
-        if self.training_config:
-            return lay_down_layout(defender, steps, self.scenario, self.training_config)
+        if "action_table" in defender.description:
+            return lay_down_layout(defender, steps, self._twin)
         return game_layout(defender, steps, self._description["nodes"])
 
     def masks(self) -> list[NDArray[np.bool_]]:

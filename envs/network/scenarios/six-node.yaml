@@ -14,12 +14,12 @@
 - {<<: *switch, name: SWITCH2, ip_address: 192.168.1.6}
 - {<<: *switch, name: SWITCH3, ip_address: 192.168.1.7}
 
-- &link {item_type: LINK, source: PC1, destination: SWITCH1, bandwidth: 1e9}
-- {<<: *link, source: SWITCH1, destination: SERVER}
-- {<<: *link, source: SERVER, destination: SWITCH2}
-- {<<: *link, source: SERVER, destination: SWITCH3}
-- {<<: *link, source: SWITCH2, destination: PC2}
-- {<<: *link, source: SWITCH3, destination: PC2}
+- &link {item_type: LINK, name: link1, source: PC1, destination: SWITCH1, bandwidth: 1e9}
+- {<<: *link, name: link2, source: SWITCH1, destination: SERVER}
+- {<<: *link, name: link3, source: SERVER, destination: SWITCH2}
+- {<<: *link, name: link4, source: SERVER, destination: SWITCH3}
+- {<<: *link, name: link5, source: SWITCH2, destination: PC2}
+- {<<: *link, name: link6, source: SWITCH3, destination: PC2}
 
 - {item_type: ACL_RULE, position: 0, permission: ALLOW, source: ANY, destination: ANY, protocol: ANY, port: ANY}
 

@@ -47,7 +47,9 @@ class ScenarioDriver:
     def __init__(self, scenario: Path, training_config: str | None, logs: bool) -> None:
         if scenario.is_dir() or not isinstance(lay_down_config.load(scenario), list):
             raise Refusal("it takes a lay-down file, which is a list of items. Other scenarios need PrimAITE 3 or 4")
-        self._files, self._logs = (training_config or DEFAULT_TRAINING, scenario), logs
+        self._training, self._logs = Path(training_config or DEFAULT_TRAINING), logs
+        # Each seeded episode builds the environment anew, when the files may have changed or gone.
+        self._files = {"training.yaml": self._training.read_bytes(), "lay_down.yaml": scenario.read_bytes()}
         self.env = self._build()
         for node_id in self.env.nodes:
             if not isinstance(node_id, str):
@@ -70,7 +72,7 @@ class ScenarioDriver:
             "services": [str(service) for service in env.services_list],
             "ports": [str(port) for port in env.ports_list],
         }
-        return {"defenders": {"blue": blue}, "episode_steps": env.episode_steps, "training_config": self._files[0]}
+        return {"defenders": {"blue": blue}, "episode_steps": env.episode_steps, "training_config": self._training}
 
     def check_actions(self) -> None:
         """PrimAITE 2 lists the actions itself."""
@@ -106,7 +108,9 @@ class ScenarioDriver:
     def _build(self) -> Primaite:
         started, self._has_acted = time.strftime("%Y-%m-%d_%H-%M-%S"), False
         self._session = tempfile.mkdtemp(prefix=f"{started}_", dir=primaite.PRIMAITE_PATHS.user_sessions_path)
-        env = Primaite(*self._files, Path(self._session), started)
+        for name, content in self._files.items():
+            Path(self._session, name).write_bytes(content)
+        env = Primaite(*(Path(self._session, name) for name in self._files), Path(self._session), started)
         if not self._logs:
             env.transaction_writer = _NoTransactions()
         return env

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from qblue.envs import InputError, make, make_vec
 from qblue.envs.network import can_draw_timeline, draw_timeline, replay
-from qblue.envs.timeline import CONDITIONS
+from qblue.envs.timeline import CONDITIONS, TIMELINE
 
 from .small import NETWORK, lay_down
 
@@ -37,6 +37,13 @@ def test_names_stay_text(tmp_path):
     env = make(lay_down(tmp_path, NETWORK[5] | {"name": name}))
     assert name in rows(draw_timeline(env, [0, 0], 0, tmp_path / "episode.svg", title=name).axes[0])
     assert "<script>" not in (tmp_path / "episode.svg").read_text()
+
+
+@pytest.mark.parametrize("suffix", [".png", ".SVG", ".pdf"])
+def test_a_timeline_is_told_from_other_pictures(tmp_path, suffix):
+    figure = draw_timeline(make("six-node"), [0], 0, tmp_path / f"ours{suffix}")
+    figure.savefig(tmp_path / f"other{suffix}", dpi=10)
+    assert [TIMELINE.matches(tmp_path / f"{name}{suffix}") for name in ("ours", "other")] == [True, False]
 
 
 def test_what_cannot_be_drawn_is_refused(tmp_path):

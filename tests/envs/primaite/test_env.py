@@ -107,6 +107,7 @@ def test_logs_are_off_unless_asked_for_and_never_on_standard_output(python, tmp_
 def test_version_2_episodes_are_counted_and_actions_named(tmp_path):
     python, training = toy.install(tmp_path, "2.0.0"), toy.write(tmp_path / "t.yaml", {"num_train_steps": 3})
     with closing(PrimaiteEnv("six-node", training_config=training, python=python)) as env:
+        training.unlink()  # as a run's stored copy is
         env.reset()
         steps = [env.step(action) for action in (2, 0, 1)]
         assert [env.reset(seed=seed)[0].tolist() for seed in (None, 0)] == [[0, 1], [0, 0]]

@@ -217,16 +217,13 @@ def test_recorded_episodes_are_reproduced(version_2, shared, name):
 
 
 def test_six_node_has_the_spaces_and_layout_of_the_simulator(version_2):
-    def unnamed_links(layout):
-        return [entity._replace(name="") if entity.kind == "link" else entity for entity in layout.entities]
-
     ours = make("six-node")
     with closing(make("primaite:six-node")) as theirs:
         assert (theirs.observation_space, theirs.action_space) == (ours.observation_space, ours.action_space)
         assert list(theirs.layout.action_names) == list(ours.layout.action_names)
         np.testing.assert_array_equal(theirs.layout.action_fields, ours.layout.action_fields)
-        assert theirs.layout.observation_names[:30] == ours.layout.observation_names[:30]  # then links, named otherwise
-        assert unnamed_links(theirs.layout) == unnamed_links(ours.layout) != []
+        assert theirs.layout.observation_names == ours.layout.observation_names
+        assert list(theirs.layout.entities) == list(ours.layout.entities) != []
         np.testing.assert_equal(theirs.layout.roles, ours.layout.roles)
         assert theirs.layout.episode_steps == ours.layout.episode_steps == 256
 
