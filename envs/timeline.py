@@ -65,8 +65,8 @@ class Timeline:
             figure = self._draw(title)
             if Path(path).suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
                 raise InputError(f"A timeline cannot be saved as {Path(path).suffix!r}. Use .png, .svg or .pdf.")
-            marked = _CREATOR_KEYS.get(Path(path).suffix.lower())
-            figure.savefig(path, dpi=130, **({"metadata": {marked: _CREATOR}} if marked else {}))
+            key = _CREATOR_KEYS.get(Path(path).suffix.lower())
+            figure.savefig(path, dpi=130, metadata=key and {key: _CREATOR})
         return figure
 
     def _draw(self, title: str) -> Figure:

@@ -20,17 +20,20 @@ def describe_step(game: Any, state: dict[str, Any], configs: dict[str, dict[str,
         state: The description of the simulation from which the rewards came.
         configs: By name, each agent's part of the scenario.
     """
+    teams = {
+        name: config.get("team") or ("BLUE" if name in game.rl_agents else None) for name, config in configs.items()
+    }
     return {
-        "agent_actions": {name: _action(agent, configs[name]) for name, agent in game.agents.items()},
+        "agent_actions": {name: _action(agent, teams[name]) for name, agent in game.agents.items()},
         "reward_parts": {name: _reward_parts(agent, configs[name], state) for name, agent in game.rl_agents.items()},
         "hosts": {_hostname(node): _troubles(node) for node in game.simulation.network.nodes.values()},
     }
 
 
-def _action(agent: Any, config: dict[str, Any]) -> dict[str, Any]:
+def _action(agent: Any, team: str | None) -> dict[str, Any]:
     item = agent.history[-1]
     return {
-        "team": config.get("team"),
+        "team": team,
         "action": item.action,
         "parameters": item.parameters,
         "request": item.request,

@@ -53,10 +53,11 @@ class ScenarioDriver:
     def describe(self) -> dict[str, Any]:
         game, configs, defenders = self.env.game, _agent_configs(self._episodes(0)), {}
         for name, agent in game.rl_agents.items():
-            # Built anew, since observing a link can swap the two ends in its name.
-            unused = type(agent.observation_manager).from_config(configs[name].get("observation_space"))
+            manager = agent.observation_manager
+            if observed := configs[name].get("observation_space"):
+                manager = type(manager).from_config(observed)  # observing a link can swap the two ends in its name
             defenders[name] = {
-                "entries": describe_entries(unused.obs, self._encoders[name].entries),
+                "entries": describe_entries(manager.obs, self._encoders[name].entries),
                 "actions": describe_actions(agent.action_manager),
                 "masked": name in self._masked,
             }

@@ -63,12 +63,6 @@ def build_scheduler(path):
     return scheduler
 
 
-class Observations(SimpleNamespace):
-    @staticmethod
-    def from_config(config):
-        return SimpleNamespace(obs=SimpleNamespace())
-
-
 class Defender:
     """Observes the step count and its last action. Its reward is that action's number, and some luck."""
 
@@ -76,7 +70,7 @@ class Defender:
         actions, self.last = dict(enumerate(config["actions"])), config.get("last", "last")
         space = spaces.Dict(count=spaces.Discrete(config["levels"]))
         space[self.last] = spaces.Dict(action=spaces.Discrete(len(actions)))
-        self.observation_manager = Observations(space=space)
+        self.observation_manager = SimpleNamespace(space=space, obs=SimpleNamespace())
         self.action_manager = SimpleNamespace(action_map=actions, form_request=self.form_request)
         self.config = SimpleNamespace(agent_settings=SimpleNamespace(action_masking=config["masks"]))
         parts = [SimpleNamespace(calculate=lambda *_, name=name: getattr(self, name)) for name in ("action", "luck")]

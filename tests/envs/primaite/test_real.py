@@ -81,7 +81,13 @@ def record(env, episodes, seed=7):
 
 
 @pytest.mark.parametrize(
-    ("name", "n_steps"), [("data_manipulation", 128), ("scenario_with_placeholders", 128), ("uc7_config", 12)]
+    ("name", "n_steps"),
+    [
+        ("data_manipulation", 128),
+        ("scenario_with_placeholders", 128),
+        ("uc7_config", 12),
+        ("mini_scenario_with_simulation_variation", 12),
+    ],
 )
 def test_episodes_equal_those_of_primaite_used_directly(later_version, tmp_path, name, n_steps):
     if later_version.version < "3.3" or name not in later_version.scenarios:
