@@ -22,7 +22,7 @@ from gymnasium.spaces import flatten
 from primaite.session.environment import PrimaiteGymEnv
 env, episodes = PrimaiteGymEnv(sys.argv[1]), []
 def flat(observation):
-    return (flatten(env.observation_space, observation) if isinstance(observation, dict) else observation).tolist()
+    return (flatten(env.observation_space, observation) if type(observation) in (dict, int) else observation).tolist()
 for seed, actions in zip([7, None], json.loads(sys.argv[2])):
     episodes.append([[flat(env.reset(seed=seed)[0]), env.action_masks().tolist()]])
     for action in actions:
