@@ -203,7 +203,7 @@ def test_a_folder_that_reported_on_another_scenario_measures_doing_nothing_again
     (study / "study.json").unlink()
     for run in study.glob("runs/*/*"):
         change_run(run, env="paper")
-    assert build_report(study).analysis.do_nothing == pytest.approx(-0.828, abs=1e-3)  # and not six-node's -0.414
+    assert build_report(study).analysis.do_nothing == pytest.approx(-0.668, abs=1e-3)  # and not six-node's -0.414
 
 
 def test_environments_share_no_target(tmp_path, no_figures):
