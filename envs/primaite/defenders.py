@@ -9,6 +9,9 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from ...common.errors import InputError
+from .insight import is_idle
+
+NOTHING = object()  # stands for doing nothing, where a defender has no such action of its own
 
 
 class Defender:
@@ -70,12 +73,14 @@ class Team:
         common[self._actions[member]] = own if self.members[member].masked else True
         return common
 
-    def own_action(self, member: int, common: int) -> int:
+    def own_action(self, member: int, common: int) -> object:
         if self._alike:
             return common
-        if not (own := np.flatnonzero(self._actions[member] == common)).size:
-            raise InputError(f"Action {common} is not one of {self.members[member].name}'s. Its mask says which are.")
-        return int(own[0])
+        if (own := np.flatnonzero(self._actions[member] == common)).size:
+            return int(own[0])
+        if 0 <= common < self.union.n_actions and is_idle(self.union.description["actions"][common][0]):
+            return NOTHING  # so that the whole team can do nothing, as a baseline
+        raise InputError(f"Action {common} is not one of {self.members[member].name}'s. Its mask says which are.")
 
 
 def _merge(lists: Iterable[list[tuple[Hashable, Any]]]) -> tuple[list[Any], list[NDArray[np.int64]]]:

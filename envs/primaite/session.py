@@ -14,7 +14,7 @@ from ...common.errors import InputError, suggest
 from ...common.settings import fold
 from ...common.yaml_files import check_yaml_limits
 from ..layout import Layout
-from .defenders import Defender, Team
+from .defenders import NOTHING, Defender, Team
 from .installation import Installation, find_interpreter
 from .layouts import game_layout, lay_down_layout, read_twin
 from .process import WorkerProcess
@@ -112,7 +112,8 @@ class Session:
         self.masks()
         chosen = {}
         for defender, action in zip(self.defenders, actions, strict=True):
-            if not 0 <= (number := operator.index(action)) < defender.n_actions:
+            number = None if action is NOTHING else operator.index(action)
+            if number is not None and not 0 <= number < defender.n_actions:
                 raise InputError(f"Action {number} is not between 0 and {defender.n_actions - 1}.")
             chosen[defender.name] = number
         self._n_played = self._episode

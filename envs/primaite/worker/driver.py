@@ -33,8 +33,8 @@ class Driver(Protocol):
         """Starts an episode and names its variant. `episode` counts from 1, and picks the entry of a schedule."""
         ...
 
-    def step(self, actions: dict[str, int]) -> tuple[list[float], bool]:
-        """These defenders' rewards, and whether the episode has run out. Other defenders do nothing."""
+    def step(self, actions: dict[str, int | None]) -> tuple[list[float], bool]:
+        """These defenders' rewards, and whether the episode has run out. None, or no action, is doing nothing."""
         ...
 
     def observe(self, defender: str) -> list[NDArray[Any]]:

@@ -88,12 +88,13 @@ class ScenarioDriver:
         self._get_state = StateOnDemand(game.simulation.network) if IS_4 and not self._logs else game.get_sim_state
         return self._episodes.variant(episode)
 
-    def step(self, actions: dict[str, int]) -> tuple[list[float], bool]:
+    def step(self, actions: dict[str, int | None]) -> tuple[list[float], bool]:
         game = self.env.game
         for name, agent in game.rl_agents.items():
-            if name not in actions:  # its own list need not have a way of doing nothing
-                agent.action_manager.action_map[-1] = (IDLE, {})
-            agent.store_action(actions.get(name, -1))
+            if (action := actions.get(name)) is None:  # its own list need not have a way of doing nothing
+                action = -1
+                agent.action_manager.action_map[action] = (IDLE, {})
+            agent.store_action(action)
         game.pre_timestep()
         game.apply_agent_actions()
         game.advance_timestep()
@@ -101,7 +102,7 @@ class ScenarioDriver:
         game.update_agents(self._state)
         rewards = [float(game.agents[name].reward_function.current_reward) for name in actions]
         if game.save_step_metadata:
-            first = next(iter(actions.values()))
+            first = game.agents[next(iter(actions))].most_recent_action
             self.env._write_step_metadata_json(game.step_counter - 1, first, self._state, rewards[0])
         return rewards, game.calculate_truncated()
 

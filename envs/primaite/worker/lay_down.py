@@ -86,7 +86,7 @@ class ScenarioDriver:
     def reset(self, episode: int) -> None:
         self._observation = self.env.reset()
 
-    def step(self, actions: dict[str, int]) -> tuple[list[float], bool]:
+    def step(self, actions: dict[str, int | None]) -> tuple[list[float], bool]:
         (action,) = actions.values()
         self._has_acted |= action != 0
         self._observation, reward, _, _ = self.env.step(action)

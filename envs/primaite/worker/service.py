@@ -82,7 +82,7 @@ class Service:
             importlib.import_module("numpy.random").seed(seed % 2**32)
         return {"variant": self._driver.reset(episode)}, _observe(self._driver, defenders)
 
-    def step(self, actions: dict[str, int], details: bool) -> tuple[dict[str, Any], bytes]:
+    def step(self, actions: dict[str, int | None], details: bool) -> tuple[dict[str, Any], bytes]:
         assert self._driver
         rewards, truncated = self._driver.step(actions)
         reply = {"rewards": rewards, "truncated": bool(truncated), "details": self._driver.details() if details else {}}

@@ -89,7 +89,7 @@ class Defender:
 
     def update(self, count, luck):
         self.luck, self.reward_function.current_reward = luck, self.action + luck / 2
-        self.observation_manager.current_observation = {"count": count, self.last: {"action": self.action}}
+        self.observation_manager.current_observation = {"count": count, self.last: {"action": max(self.action, 0)}}
 
 
 def act(agent, kind, options, status="success"):

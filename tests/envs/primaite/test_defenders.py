@@ -97,3 +97,12 @@ def test_one_plays_while_the_others_do_nothing(scenario, python):
     assert (moves["guard"]["action"], moves["defender"]["action"]) == ("node-os-scan", "do-nothing")
     with pytest.raises(InputError, match=r"no Blue agent called 'gaurd'\. Did you mean 'guard'"):
         PrimaiteVecEnv(scenario, 1, python=python, blue="gaurd")
+
+
+def test_a_team_can_do_nothing_though_a_member_has_no_such_action(python, tmp_path):
+    scenario = toy.write_scenario(tmp_path / "s.yaml", blue=["defender", "guard"], guard={"actions": [SCAN]})
+    with closing(PrimaiteVecEnv(scenario, 1, python=python, details=True)) as envs:
+        envs.reset()
+        assert not get_action_masks(envs)[1, envs.layout.idle_action]
+        moves = envs.step(np.full(2, envs.layout.idle_action))[3][1]["agent_actions"]
+    assert moves["guard"]["action"] == moves["defender"]["action"] == "do-nothing"
