@@ -100,7 +100,9 @@ def test_one_plays_while_the_others_do_nothing(scenario, python):
 
 
 def test_a_team_can_do_nothing_though_a_member_has_no_such_action(python, tmp_path):
-    scenario = toy.write_scenario(tmp_path / "s.yaml", blue=["defender", "guard"], guard={"actions": [SCAN]})
+    scenario = toy.write_scenario(
+        tmp_path / "s.yaml", blue=["defender", "guard"], guard={"actions": [SCAN], "masks": False}
+    )
     with closing(PrimaiteVecEnv(scenario, 1, python=python, details=True)) as envs:
         envs.reset()
         assert not get_action_masks(envs)[1, envs.layout.idle_action]
