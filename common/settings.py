@@ -1,7 +1,7 @@
 """The base of every settings class: strict about meaning, lenient about spelling."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
@@ -15,6 +15,13 @@ from .yaml_files import read_yaml
 def fold(word: object) -> str:
     """The spelling under which keys and choices are compared: any letter case, `-` or `_`."""
     return str(word).strip().casefold().replace("-", "_")
+
+
+def name_of(code: object) -> str:
+    """What a class or function is called, whether it is given itself or as `WHERE:NAME`."""
+    if isinstance(code, str):
+        return re.split("[:.]", code.strip())[-1]
+    return getattr(getattr(code, "func", code), "__name__", type(code).__name__)
 
 
 class Settings(BaseModel):
@@ -71,7 +78,11 @@ class Settings(BaseModel):
     @property
     def given(self) -> dict[str, Any]:
         """The settings that were not left to their defaults."""
-        return self.model_dump(exclude_unset=True)
+        return self.values_of(self.model_fields_set)
+
+    def values_of(self, names: Collection[str]) -> dict[str, Any]:
+        """Unlike `model_dump`, this leaves a user's objects as they are."""
+        return {name: value for name, value in self if name in names}
 
     def with_changes(self, **changes: Any) -> Self:
         return self.parse(self.given | {fold(name): value for name, value in changes.items()})

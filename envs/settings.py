@@ -1,11 +1,12 @@
 """The settings that choose an environment. `spec.py` gives them their meaning."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from ..common.settings import Settings
+from ..common.settings import Settings, name_of
 
 SCENARIO_SETTINGS = {"env", "training_config", "compat", "blue"}  # runs must share these for their returns to compare
 
@@ -26,6 +27,14 @@ class EnvSettings(Settings):
         default=None, description="Interpreter that has PrimAITE installed. Default: $QBLUE_PRIMAITE_PYTHON."
     )
     primaite_logs: bool = Field(default=False, description="Let PrimAITE write its own logs.")
+    env_factory: Callable[[], Any] | None = Field(default=None, description="Set by giving a function as `env`.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_a_factory(cls, data: Any) -> Any:
+        if isinstance(data, Mapping) and callable(factory := data.get("env")):
+            return {**data, "env": f"python:{name_of(factory)}", "env_factory": factory}
+        return data
 
     @field_validator("env", mode="before")
     @classmethod

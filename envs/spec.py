@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import gymnasium
-from pydantic import BaseModel, ConfigDict
 
 from ..common.errors import InputError, suggest
 from ..common.settings import fold
@@ -25,15 +24,13 @@ if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
 
 
-class Input(BaseModel):
+class Input(NamedTuple):
     """The content of a scenario or training file, or of a schedule's folder.
 
     Attributes:
         entry: The file or folder to open, relative like the names of `files`.
         compat: The mode in which a built-in scenario is played.
     """
-
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     entry: str
     files: dict[str, bytes]
@@ -57,9 +54,9 @@ class EnvSpec:
     copies: Mapping[str, Input] = field(default_factory=dict)
 
     @property
-    def family(self) -> Literal["network", "primaite", "gym"]:
+    def family(self) -> Literal["network", "primaite", "gym", "python"]:
         prefix, colon, _ = self.settings.env.partition(":")
-        return fold(prefix) if colon and fold(prefix) in ("primaite", "gym") else "network"  # pyright: ignore
+        return fold(prefix) if colon and fold(prefix) in ("primaite", "gym", "python") else "network"  # pyright: ignore
 
     @property
     def name(self) -> str:
@@ -102,10 +99,10 @@ class EnvSpec:
 
     def under(self, given: Mapping[str, Any]) -> EnvSpec:
         """This with other settings. The training file and mode carry over to the same scenario, or an edit of it."""
-        own = self.settings.model_dump(include=set(EnvSettings.model_fields))
+        own = self.settings.values_of(EnvSettings.model_fields)
         given = {name: value for name, value in given.items() if name in own}
         if "env" in given:
-            new = EnvSpec(EnvSettings(env=given["env"]))
+            new = EnvSpec(EnvSettings.parse({"env": given["env"]}))
             before, now = self.copies.get("env"), new.inputs.get("env")
             same_content = before and now and before.checksum == now.checksum
             if not (same_content or Path(new.name).name == Path(self.name).name):
@@ -125,7 +122,7 @@ class EnvSpec:
     def _open(self, n_envs: int | None) -> Any:
         if self.settings.blue and self.family != "primaite":
             raise InputError(f"--blue chooses among the defenders of real PrimAITE, and {self.settings.env} has one.")
-        if self.family == "gym":
+        if self.family in ("gym", "python"):
             from stable_baselines3.common.vec_env import DummyVecEnv
 
             return DummyVecEnv([self._open_gym] * n_envs) if n_envs else self._open_gym()
@@ -140,15 +137,20 @@ class EnvSpec:
             return make(scenario, training_config=training_config, python=python, logs=logs, blue=self.settings.blue)
 
     def _open_gym(self) -> gymnasium.Env:
+        label = f"{self.family}:{self.name}"
         if self.settings.training_config or self.settings.compat:
-            raise InputError(f"gym:{self.name} takes no training config and no compatibility mode.")
+            raise InputError(f"{label} takes no training config and no compatibility mode.")
         if ":" in self.name:  # Gymnasium would import what precedes the colon, and a stored run can supply it
-            raise InputError(f"gym:{self.name}: give the id alone. Import the module that registers it yourself.")
+            raise InputError(f"{label}: give the id alone. Import the module that registers it yourself.")
+        if not (factory := partial(gymnasium.make, self.name) if self.family == "gym" else self.settings.env_factory):
+            raise InputError(f"{label} is made by a function, which a run never stores. Give it in Python, as `env`.")
         try:
-            env = gymnasium.make(self.name)
+            env = factory()
         except (gymnasium.error.Error, ImportError) as error:
-            raise InputError(f"gym:{self.name}: {error}") from error
-        count_actions(env.action_space, f"gym:{self.name}")
+            raise InputError(f"{label}: {error}") from error
+        if not isinstance(env, gymnasium.Env):
+            raise InputError(f"{label} returned a {type(env).__name__}, and not one Gymnasium environment.")
+        count_actions(env.action_space, label)
         return env
 
     @property

@@ -5,6 +5,7 @@ from .report.build import build_report as build_report
 from .report.settings import ReportSettings as ReportSettings
 from .report.summary import Report as Report
 from .study.comparison import compare as compare
+from .study.elsewhere import evaluate_study as evaluate_study
 from .study.settings import StudySettings as StudySettings
 from .study.settings import TuneSettings as TuneSettings
 from .study.tuning import Tuning as Tuning

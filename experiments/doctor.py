@@ -114,10 +114,11 @@ def _check_primaite(python: str | Path | None) -> Finding:
         trial = next((name for name in _TRIAL_SCENARIOS if name in found.scenarios), None)
         if trial is None:
             return Finding("PrimAITE", "broken", f"{detail} was installed without its packaged scenarios.")
+        trainable = found.trainable()
         with closing(PrimaiteEnv(found.scenarios[trial], python=python)) as env:
             env.reset(seed=0)
             env.step(0)
     except (InputError, RunError) as error:
         hints = [hint for symptom, hint in _IMPORT_TRAPS.items() if re.search(symptom, str(error))]
         return Finding("PrimAITE", "broken", "\n".join([str(error), *hints[:1]]))
-    return Finding("PrimAITE", "ok", f"{detail}; ran a step of {trial}.\nScenarios: {', '.join(found.scenarios)}")
+    return Finding("PrimAITE", "ok", f"{detail}; ran a step of {trial}.\nScenarios: {', '.join(trainable)}")

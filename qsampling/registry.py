@@ -25,7 +25,10 @@ _CLASSES = {
     "qpu": (".qpu", "QpuSampler"),
 }
 SAMPLER_NAMES = tuple(_CLASSES)
-SamplerName = str if TYPE_CHECKING else Literal[SAMPLER_NAMES]
+if TYPE_CHECKING:
+    SamplerName = str
+else:
+    SamplerName = Literal[SAMPLER_NAMES]
 
 _OWN_SETTINGS = {"budget": "qpu_budget", "solver": "solver"}  # options that are settings in their own right
 

@@ -67,8 +67,13 @@ def from_settings(classes: str, *names: str) -> type[TyperCommand]:
             app.command()(command)
             return typer.main.get_command(app).params
 
-        def get_params(self, ctx: Any) -> list[Any]:
-            return [*self._from_settings, *super().get_params(ctx)]
+        @property
+        def params(self) -> list[Any]:
+            return [*self._from_settings, *self._own_params]
+
+        @params.setter
+        def params(self, params: list[Any]) -> None:  # pyright: ignore[reportIncompatibleVariableOverride]
+            self._own_params = params
 
         def invoke(self, ctx: Any) -> Any:
             values = {name: ctx.params.pop(name) for name in names}

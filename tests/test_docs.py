@@ -15,7 +15,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 def blocks(page):
     """Each fenced block's language, the file that its first line names (if any), and its text."""
-    return re.findall(r"^```(\w*)\n(?:# (\S+\.yaml)\n)?(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    return re.findall(r"^```(\w*)\n(?:# (\S+\.(?:yaml|py))\n)?(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
 def commands(text):

@@ -1,7 +1,6 @@
 """A run's episodes, as episodes.csv and the checkpoint hold them."""
 
 import csv
-import io
 import json
 from collections.abc import Mapping, Sequence
 from math import isfinite
@@ -11,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.errors import InputError
+from ...common.spreadsheet import as_csv
 from ...common.storage import write_file
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")  # a spreadsheet runs these, unless an apostrophe leads
+_COLUMNS = ("episode", "steps", "reward", "seconds")
 
 
 class Episode(NamedTuple):
@@ -32,26 +32,12 @@ class Episode(NamedTuple):
 
 
 def write_table(path: Path, episodes: Sequence[Episode]) -> None:
-    defenders = list(episodes[-1].defenders) if episodes else []
-    has_variants = any(episode.variant for episode in episodes)
-    text = io.StringIO()
-    table = csv.writer(text, lineterminator="\n")
-    table.writerow(
-        [
-            "episode",
-            "steps",
-            "reward",
-            "seconds",
-            *["variant"] * has_variants,
-            *(f"reward_{name}" for name in defenders),
-        ]
-    )
-    for number, (steps, reward, seconds, variant, returns) in enumerate(episodes, 1):
-        variant = f"'{variant}" if variant and variant.startswith(_FORMULA_STARTS) else variant
-        table.writerow(
-            [number, steps, reward, f"{seconds:.6f}", *[variant] * has_variants, *map(returns.get, defenders)]
-        )
-    write_file(path, text.getvalue())
+    has_variants, rows = any(episode.variant for episode in episodes), []
+    for number, (steps, reward, seconds, variant, defenders) in enumerate(episodes, 1):
+        rows.append(dict(zip(_COLUMNS, (number, steps, reward, round(seconds, 6)), strict=True)))
+        rows[-1] |= {"variant": variant} if has_variants else {}
+        rows[-1] |= {f"reward_{name}": value for name, value in defenders.items()}
+    write_file(path, as_csv(rows) if rows else ",".join(_COLUMNS) + "\n")
 
 
 def read_table(path: Path, at_least: int) -> list[Episode]:
@@ -72,7 +58,9 @@ def _from_row(row: dict[str, str]) -> Episode:
 
 
 def to_arrays(episodes: Sequence[Episode]) -> dict[str, np.ndarray]:
-    arrays = {"episodes": np.array([episode[:3] for episode in episodes], np.float64).reshape(-1, 3)}
+    arrays: dict[str, np.ndarray] = {
+        "episodes": np.array([episode[:3] for episode in episodes], np.float64).reshape(-1, 3)
+    }
     if any(episode.variant or episode.defenders for episode in episodes):
         arrays["episode_labels"] = np.frombuffer(json.dumps([episode[3:] for episode in episodes]).encode(), np.uint8)
     return arrays

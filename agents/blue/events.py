@@ -4,6 +4,7 @@ TensorBoard's own writer works in the background, where a full disk prints a tra
 """
 
 import time
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,9 @@ class EventWriter(KVWriter):
         self._add(step=first_step, session_log={"status": "START"})
 
     def write(self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0) -> None:
-        tags = [tag for tag in key_values if "tensorboard" not in key_excluded[tag]]
+        tags = [
+            tag for tag in key_values if "tensorboard" not in key_excluded[tag] and isinstance(key_values[tag], Real)
+        ]
         self._add(step=step, summary={"value": [{"tag": tag, "simple_value": float(key_values[tag])} for tag in tags]})
         self._records.flush()
 

@@ -59,7 +59,7 @@ class Interface:
     def read(cls, path: Path) -> Self:
         arrays, header = read_arrays(path, _FORMAT_VERSION)
         try:
-            parts = {name: zlib.decompressobj().decompress(array, _MAX_BYTES) for name, array in arrays.items()}
+            parts = {name: zlib.decompressobj().decompress(array.data, _MAX_BYTES) for name, array in arrays.items()}
             rest = json.loads(parts.pop("rest"))
             codes = {name: np.frombuffer(part, "<i4").astype(np.int64) for name, part in parts.items()}
             layout = rest["layout"] | {

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from ...qsampling import Sampler
 from .checkpoint import Arrays
 from .episode_log import EpisodeLog
+from .own_algorithm import OwnAlgorithm
 from .ppo import PPOLearner
 from .references import Reference
 from .run import Run
@@ -18,6 +20,8 @@ from .settings import RunSettings
 
 
 class Learner(Protocol):
+    callbacks: list[BaseCallback]
+
     @property
     def sampler(self) -> Sampler | None: ...
 
@@ -47,6 +51,9 @@ class Learner(Protocol):
 
 @contextmanager
 def open_learner(settings: RunSettings, log: EpisodeLog, qpu_ledger: Path | None) -> Iterator[Learner]:
-    learner = PPOLearner(settings, log, qpu_ledger) if settings.kind.learns else Reference(settings, log)
+    if not settings.kind.learns:
+        learner = Reference(settings, log)
+    else:
+        learner = OwnAlgorithm(settings, log) if settings.kind.is_own else PPOLearner(settings, log, qpu_ledger)
     with closing(learner.sampler) if learner.sampler else nullcontext():
         yield learner

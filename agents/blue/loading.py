@@ -11,9 +11,11 @@ from ...common.errors import InputError
 from ...common.settings import fold
 from ...envs.spec import EnvSpec
 from .checkpoint import load_weights
+from .episode_log import EpisodeLog
 from .interface import EnvOnDemand, Interface
 from .matching import check_same_meaning, trained_interface
-from .models import Model, make_model
+from .models import make_model
+from .own_algorithm import OwnAlgorithm
 from .run import Run
 from .settings import RunSettings
 
@@ -29,7 +31,7 @@ def for_use(run: Run, changes: Mapping[str, Any]) -> tuple[RunSettings, EnvSpec]
     return run.settings.with_changes(**own | changes | spec.settings.given).resolved(), spec
 
 
-def load_model(run: Run | str | Path, **changes: Any) -> Model:
+def load_model(run: Run | str | Path, **changes: Any) -> Any:
     """A run's trained agent as an SB3 model, rebuilt without unpickling anything.
 
     Its own environment is opened only if the model's `get_env()` is played.
@@ -48,6 +50,10 @@ def load_model(run: Run | str | Path, **changes: Any) -> Model:
         with closing(spec.open_vec(1)) as venv:
             interface = Interface.of(venv)
         check_same_meaning(run, settings, interface)
-    model = make_model(settings, DummyVecEnv([lambda: EnvOnDemand(interface, spec.open)] * settings.n_envs))
+    venv = DummyVecEnv([lambda: EnvOnDemand(interface, spec.open)] * settings.n_envs)
+    if settings.kind.is_own:
+        (learner := OwnAlgorithm(settings, EpisodeLog(venv))).start_from(run)
+        return learner.model
+    model = make_model(settings, venv)
     load_weights(model, run, settings)
     return model

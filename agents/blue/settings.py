@@ -12,18 +12,22 @@ from ...envs.settings import SCENARIO_SETTINGS, EnvSettings
 from ...qsampling.registry import SamplerSettings
 from .hyperparameters import ONLY_FOR_A_DBM, Hyperparameters, preset_overrides
 from .kinds import KINDS, Kind
+from .own_code import CODE_SETTINGS, OwnCodeSettings
 
-Agent = str if TYPE_CHECKING else Literal[tuple(KINDS)]
+if TYPE_CHECKING:
+    Agent = str
+else:
+    Agent = Literal[tuple(KINDS)]
 
 # A stored run or study never supplies these: they choose a program, or what it writes.
-NEVER_STORED = {"primaite_python", "primaite_logs"}
+NEVER_STORED = {"primaite_python", "primaite_logs", "env_factory", *CODE_SETTINGS}
 # These say how long and where a run goes on, not what it learns.
 MAY_DIFFER = {"episodes", "checkpoint_every", "device", "threads", "qpu_budget", *NEVER_STORED}
 
 STATES_AT_ONCE = 1024  # in one call of the value head
 
 
-class RunSettings(Hyperparameters, SamplerSettings, EnvSettings):
+class RunSettings(OwnCodeSettings, Hyperparameters, SamplerSettings, EnvSettings):
     """The settings of `qblue train`. A `per_agent` key in a file holds further settings under each agent's name."""
 
     agent: Agent = Field(default="dbm", description="What to train.")
@@ -54,7 +58,7 @@ class RunSettings(Hyperparameters, SamplerSettings, EnvSettings):
         if not (isinstance(entries, Mapping) and all(isinstance(entry, Mapping) for entry in entries.values())):
             raise ValueError("per_agent needs settings under each agent's name")
         for name, entry in entries.items():
-            if fold(name) not in map(fold, KINDS) and "agent" not in map(fold, entry):  # a study's own name their kind
+            if fold(name) not in map(fold, KINDS) and not names_a_kind(entry):  # as a study's own agents do
                 raise ValueError(f"per_agent: unknown agent {name!r}. {suggest(name, KINDS)}")
         if entries:
             common = cls.model_validate(data)
@@ -64,6 +68,10 @@ class RunSettings(Hyperparameters, SamplerSettings, EnvSettings):
 
     def model_post_init(self, context: Any) -> None:
         """A preset's values count as defaults, not as given, so they follow a change of preset or agent."""
+        if (self.algorithm or self.function) and "agent" not in self.model_fields_set:
+            vars(self)["agent"] = "algorithm" if self.algorithm else "function"
+            self.model_fields_set.add("agent")
+        vars(self)["own_code"] = self.describe_code() or self.own_code
         overrides = preset_overrides(self.preset, self.kind)
         vars(self).update({name: overrides[name] for name in overrides.keys() - self.model_fields_set})
 
@@ -75,11 +83,12 @@ class RunSettings(Hyperparameters, SamplerSettings, EnvSettings):
     def unused(self) -> set[str]:
         """The settings that do not apply to this kind of agent."""
         names = set() if self.kind.is_tunable else {"preset", *Hyperparameters.model_fields}
+        names |= set() if self.kind.is_own else set(OwnCodeSettings.model_fields)
         return names if self.kind.is_sampled else names | ONLY_FOR_A_DBM | SamplerSettings.model_fields.keys()
 
     def resolved(self) -> Self:
         """Those that apply to the agent, all counting as given, so that no later default can change them."""
-        return self.parse(self.model_dump(exclude=self.unused))
+        return self.parse(self.values_of(vars(self).keys() - self.unused))
 
     def conflicts_with(self, other: "RunSettings", only: set[str] | None = None) -> list[str]:
         """The settings that would make the two different experiments, each with both of its values.
@@ -91,6 +100,10 @@ class RunSettings(Hyperparameters, SamplerSettings, EnvSettings):
         ours, theirs = (each.model_dump(mode="json", include=only, exclude=exclude) for each in (self, other))
         differing = ["agent"] if ours.get("agent") != theirs.get("agent") else ours
         return [f"{name} is {ours[name]}, not {theirs[name]}" for name in differing if ours[name] != theirs[name]]
+
+
+def names_a_kind(entry: Mapping[str, Any]) -> bool:
+    return bool({"agent", "algorithm", "function"} & set(map(fold, entry)))
 
 
 def stored_settings(stored: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """Training a run into its folder, with checkpoints."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+import gymnasium
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from ...common.errors import InputError, RunError
@@ -23,6 +25,7 @@ from .models import env_seed
 from .run import Run, stored_copies, write_run
 from .settings import RunSettings
 from .threads import using_threads
+from .user_callbacks import UserCallbacks
 
 _RUNNING_TOTALS = ("qpu_seconds", "submissions", "retries", "round_trips")
 
@@ -33,6 +36,8 @@ def train(
     *,
     resume: bool = False,
     force: bool = False,
+    env: Callable[[], gymnasium.Env] | None = None,
+    callbacks: Sequence[BaseCallback] = (),
     progress: Callable[[int, int], None] | None = None,
     qpu_ledger: str | Path | None = None,
     scenario: Mapping[str, Input] | None = None,
@@ -44,11 +49,15 @@ def train(
         out: The run's folder.
         resume: Carry on the run in `out`, if there is one. Settings that are not given stay as they were.
         force: Replace the run in `out`.
+        env: Makes one environment, in place of `settings.env`.
+        callbacks: SB3 callbacks. If one stops the training, the run is finished with the episodes that it has.
         progress: Called with the episodes done and wanted.
         qpu_ledger: A file in which several runs count their QPU time together. By default a run has its own.
         scenario: Stands in for the files that `settings` name: another run's `env_spec.inputs`.
     """
-    out = Path(out)
+    out, settings = Path(out), settings.with_changes(env=env) if env else settings
+    if callbacks and not settings.kind.learns:
+        raise InputError(f"`{settings.agent}` has no model, so it would never call a callback.")
     check_resume_or_force(resume=resume, force=force)
     with ExitStack() as stack:
         stack.enter_context(sole_writer(out))
@@ -71,17 +80,17 @@ def train(
         log = stack.enter_context(closing(EpisodeLog(spec.open_vec(settings.n_envs))))
         ledger = Path(qpu_ledger or out / files.LEDGER)
         session = _Session(settings, spec, out, log, stack.enter_context(open_learner(settings, log, ledger)), ledger)
-        if stored and ((out / files.CHECKPOINT).exists() or stored.info["episodes"]):
+        if stored and settings.kind.is_resumable and ((out / files.CHECKPOINT).exists() or stored.info["episodes"]):
             session.restore(stored)
         elif settings.init_from:
             session.learner.start_from(Run(settings.init_from))
         session.begin(files.own_files(out, copies) if force else [])  # only now that it is known to be able to start
-        session.run(progress or (lambda done, total: None))
+        session.run(UserCallbacks(list(callbacks)), progress or (lambda done, total: None))
     run = Run(out)
     if run.untrained:
         raise RunError(
             f"`{settings.agent}` never made an update, so it is untrained: its {len(run.episodes):,} episodes ended "
-            "before a rollout was full. Raise --episodes, or lower --n-envs"
+            "before its first. Raise --episodes, or lower --n-envs"
             f"{' or n_steps' if settings.kind.is_tunable else ''}."
         )
     return run
@@ -139,11 +148,12 @@ class _Session:
         else:
             self.write_summary()
 
-    def run(self, progress: Callable[[int, int], None]) -> None:
+    def run(self, callbacks: UserCallbacks, progress: Callable[[int, int], None]) -> None:
         episodes, wanted = self.log.episodes, self.settings.episodes
         if self.log.has_attr("skip_episodes"):  # PrimAITE's episode schedules carry on where they were
             self.log.env_method("skip_episodes", len(episodes) // self.settings.n_envs)
         self.log.seed(env_seed(self.settings.seed, len(episodes)))
+        self.learner.callbacks += [callbacks] if callbacks.callbacks else []
         n_saved = n_logged = len(episodes)
         with closing(Logger(None, [EventWriter(self.folder / files.EVENTS, len(episodes) + 1)])) as logger:
             while len(episodes) < wanted:
@@ -157,9 +167,13 @@ class _Session:
                 for number in range(n_logged, len(episodes)):
                     self._log_episode(logger, number)
                 n_logged = len(episodes)
+                if callbacks.stopped:
+                    wanted = min(n_logged, wanted)
+                    self.settings = self.settings.with_changes(episodes=max(wanted, 1))
                 if n_logged >= min(n_saved + self.settings.checkpoint_every, wanted):
                     self.save()
                     n_saved = n_logged
+            callbacks.finish()
         progress(wanted, wanted)
 
     def save(self) -> None:

@@ -11,7 +11,7 @@ from ...agents.blue.files import INFO, check_run_replaceable, own_files
 from ...agents.blue.run import stored_copies
 from ...common.errors import InputError, RunError
 from ...common.storage import sole_writer, write_file
-from .worker import Progress, Request, WorkerPool
+from .worker import Progress, Training, WorkerPool
 
 try:
     import distributed
@@ -40,16 +40,16 @@ class Cluster:
             raise InputError(f"The Dask cluster at {address} has no workers.") from None
         self.n_threads = sum(self._client.nthreads().values())  # pyright: ignore[reportAttributeAccessIssue]
 
-    def train(self, request: Request, progress: Progress) -> str | None:
+    def run(self, request: Training, progress: Progress) -> str | None:
         """Trains the run on a worker, and stores what comes back. Returns why it failed, if it did."""
-        out, settings = request.out, request.settings
+        out, settings = request.out, request.settings.model_dump(mode="json", include={"init_from", "solver"})
         try:
             with sole_writer(out):
                 check_run_replaceable(out, request.scenario, stored_copies(out))
                 files, moved = _inputs(settings)
                 files |= {f"{_RUN}/{name}": content for name, content in _with_settings(_run_files(out), moved).items()}
                 # As one opaque value, because Dask would search a dictionary for the keys of other tasks.
-                remote = Request(settings=settings | moved, scenario=request.scenario, out=Path(_RUN))
+                remote = Training(request.settings.with_changes(**moved), request.scenario, Path(_RUN))
                 task = self._client.submit(_Task(remote, files).run, pure=False)
                 returned, error = task.result()
                 _store(out, _with_settings(returned, {name: settings[name] for name in moved}))
@@ -67,17 +67,17 @@ class Cluster:
 
 
 class _Task:
-    def __init__(self, request: Request, files: Files) -> None:
+    def __init__(self, request: Training, files: Files) -> None:
         self.request, self.files = request, files
 
     def run(self) -> tuple[Files, str | None]:
         """In a process of its own, since runs in one process would share torch's random generator."""
-        threads = self.request.settings["threads"]
+        threads = self.request.settings.threads
         pool = _pools.setdefault(threads, WorkerPool(threads))
         with tempfile.TemporaryDirectory(dir=distributed.get_worker().local_directory) as name:
             scratch = Path(name)
             _store(scratch, self.files)
-            error = pool.train(self.request, lambda done: None, cwd=scratch)
+            error = pool.run(self.request, lambda done: None, cwd=scratch)
             return _run_files(scratch / _RUN), error
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from ...agents import Run, RunSettings
 from ...agents.blue.files import FILE_KINDS, INFO, LEDGER
 from ...agents.blue.kinds import KINDS
+from ...agents.blue.own_code import CODE_SETTINGS
 from ...agents.blue.settings import MAY_DIFFER
 from ...common.errors import InputError, RunError
 from ...common.storage import sole_writer
@@ -14,6 +15,7 @@ from ..report.build import rebuild_in_place
 from ..report.files import check_report_replaceable, report_files
 from ..report.settings import AnalysisSettings, ReportSettings
 from ..report.summary import Report
+from .evaluations import EVALUATION, EVALUATION_KIND
 from .folder import (
     DO_NOTHING,
     RUNS,
@@ -68,6 +70,8 @@ def compare(
         with open_runner(settings, spec, out, n_missing) as runner:
             if force:  # only now, when the new study is known to be able to start
                 _remove_study(out)
+            if n_missing:  # it would describe other weights
+                EVALUATION_KIND.remove(out / EVALUATION)
             stored.agents = list(dict.fromkeys([*stored.agents, *settings.names]))
             stored.report = settings.model_dump(include=set(AnalysisSettings.model_fields), exclude_defaults=True)
             stored.settings = {name: value for name, value in settings.to_store().items() if name != "agents"}
@@ -87,7 +91,7 @@ def compare(
 def _agent_settings(settings: StudySettings, earlier: list[Run]) -> dict[str, RunSettings]:
     """What is not given comes from an agent's earlier runs. Those, however they came, must be repeats of each other."""
     given = {name: settings.run_settings(name) for name in settings.names}
-    agents, of_this_study = {}, settings.shared.model_dump(include=MAY_DIFFER)
+    agents, of_this_study = {}, settings.shared.values_of(MAY_DIFFER - CODE_SETTINGS)
     for run in earlier:
         if run.scenario_id != earlier[0].scenario_id:
             raise InputError(f"{run.path} does not belong to this study: {earlier[0].path} has another scenario.")

@@ -41,7 +41,7 @@ def run_path(agent: str, seed: int) -> str:
 
 def do_nothing_settings(settings: RunSettings) -> RunSettings:
     """The run that measures the do-nothing return in the environment of `settings`."""
-    environment = settings.model_dump(include=set(EnvSettings.model_fields))
+    environment = settings.values_of(EnvSettings.model_fields)
     return RunSettings.parse(environment | {"agent": "do-nothing", "episodes": min(max(settings.episodes, 20), 100)})
 
 

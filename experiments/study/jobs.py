@@ -1,6 +1,6 @@
 """Trains many runs at once: in this process, in worker processes, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from ...common.errors import InputError
 from ...envs import EnvSpec
 from ...envs.settings import SCENARIO_SETTINGS
 from .settings import Plan
-from .worker import Progress, Request, WorkerPool, train_here
+from .worker import Progress, Task, Training, WorkerPool, run_here
 
 _SPARE_RUNS = 64
 
@@ -33,38 +33,53 @@ class PlannedRun:
 
 
 @dataclass(frozen=True)
+class Workers:
+    """Does up to `slots` tasks at a time."""
+
+    slots: int
+    _run: Callable[[Any, Progress], Any] = run_here
+    _threads: ThreadPoolExecutor | None = None
+
+    def run(self, tasks: Mapping[Any, Task], progress: Callable[[Any, int], None]) -> Iterator[tuple[Any, Any]]:
+        """Yields each task's key as it ends, with its result or `Failure`."""
+
+        def attempt(key: Any) -> tuple[Any, Any]:
+            return key, self._run(tasks[key], partial(progress, key))
+
+        if self._threads is None:
+            return map(attempt, tasks)
+        return (future.result() for future in as_completed([self._threads.submit(attempt, key) for key in tasks]))
+
+
+@dataclass(frozen=True)
 class Runner:
-    """Trains up to `slots` runs at a time into the folder `root`, all on the content that `spec` had at the start."""
+    """Trains runs into the folder `root`, all on the content that `spec` had at the start."""
 
     root: Path
     spec: EnvSpec
-    slots: int
-    _train: Callable[[Request, Progress], str | None]
-    _threads: ThreadPoolExecutor | None = None
+    workers: Workers
+
+    @property
+    def slots(self) -> int:
+        return self.workers.slots
 
     def run(self, jobs: Sequence[PlannedRun], progress: Progress) -> Iterator[tuple[PlannedRun, str | None]]:
         """Yields each job as it ends, with why it failed if it did. `progress` gets the episodes done in all."""
-        done = dict.fromkeys((job.path for job in jobs), 0)
+        done = [job.settings.episodes if is_done(self.root, job) else 0 for job in jobs]
+        tasks = {
+            index: Training(job.settings.resolved(), self.spec.inputs, self.root / job.path, self.root / LEDGER)
+            for index, job in enumerate(jobs)
+            if not done[index]
+        }
 
-        def advance(job: PlannedRun, episodes: int) -> None:
-            done[job.path] = min(episodes, job.settings.episodes)
-            progress(sum(done.values()))
+        def advance(index: int, episodes: int) -> None:
+            done[index] = min(episodes, jobs[index].settings.episodes)
+            progress(sum(done))
 
-        def attempt(job: PlannedRun) -> tuple[PlannedRun, str | None]:
-            out, error = self.root / job.path, None
-            if not is_done(self.root, job):
-                settings = job.settings.model_dump(mode="json", exclude=job.settings.unused)
-                request = Request(settings=settings, scenario=self.spec.inputs, out=out, qpu_ledger=self.root / LEDGER)
-                error = self._train(request, partial(advance, job))
-            advance(job, job.settings.episodes)
-            return job, error
-
-        if self._threads is None:
-            yield from map(attempt, jobs)
-        else:
-            yield from (
-                future.result() for future in as_completed([self._threads.submit(attempt, job) for job in jobs])
-            )
+        yield from [(job, None) for index, job in enumerate(jobs) if index not in tasks]
+        for index, failure in self.workers.run(tasks, advance):
+            advance(index, jobs[index].settings.episodes)
+            yield jobs[index], failure and str(failure)
 
 
 def is_done(root: Path, job: PlannedRun) -> bool:
@@ -82,7 +97,7 @@ def carried_on(plan: AnyPlan, stored: dict[str, Any], earlier: Run | None) -> tu
     if earlier is None:
         plan = plan.over(stored)
         return plan, EnvSpec(plan.shared)
-    scenario = earlier.carried_on(plan.shared).model_dump(mode="json", include=SCENARIO_SETTINGS)
+    scenario = earlier.carried_on(plan.shared).model_dump(include=SCENARIO_SETTINGS)
     plan = plan.model_copy(update={"shared": plan.shared.with_changes(**scenario)}).over(stored)
     return plan, EnvSpec(plan.shared, earlier.env_spec.inputs)
 
@@ -90,6 +105,8 @@ def carried_on(plan: AnyPlan, stored: dict[str, Any], earlier: Run | None) -> tu
 def check_plan(plan: Plan, spec: EnvSpec) -> None:
     """Refuses at once what would otherwise fail in every run."""
     for settings in (plan.run_settings(name).resolved() for name in plan.names):
+        if settings.algorithm or settings.function:
+            settings.load_code(settings.agent)
         if settings.sampler == "qpu" and settings.qpu_budget is None:
             raise InputError("The qpu sampler needs --qpu-budget: the most seconds that all runs together may spend.")
         if plan.cluster and (settings.sampler == "qpu" or (settings.sampler == "emulator" and settings.qpu_budget)):
@@ -99,15 +116,21 @@ def check_plan(plan: Plan, spec: EnvSpec) -> None:
             budget = {"budget": 0} if settings.sampler == "qpu" else {}
             qsampling.make_sampler(settings.sampler, **budget | settings.options()).close()
     if not plan.cluster or spec.family == "network":  # PrimAITE or a Gymnasium package may be on the cluster only
-        spec.open().close()
+        spec.open_vec(1).close()
 
 
 @contextmanager
 def open_runner(plan: Plan, spec: EnvSpec, root: Path, most_jobs: int) -> Iterator[Runner]:
-    """A runner for up to `most_jobs` at once. Leaving the block, also by Ctrl-C, stops its runs."""
-    slots = min(most_jobs, plan.workers or cpu_count() // plan.shared.threads)
+    with open_workers(plan, most_jobs) as workers:
+        yield Runner(root, spec, workers)
+
+
+@contextmanager
+def open_workers(plan: Plan, most_tasks: int) -> Iterator[Workers]:
+    """Workers for up to `most_tasks` at once. Leaving the block, also by Ctrl-C, stops their tasks."""
+    slots = min(most_tasks, plan.workers or cpu_count() // plan.shared.threads)
     if slots <= 1 and not plan.cluster:
-        yield Runner(root, spec, 1, train_here)
+        yield Workers(1)
         return
     if plan.cluster:
         from .cluster import Cluster
@@ -119,7 +142,7 @@ def open_runner(plan: Plan, spec: EnvSpec, root: Path, most_jobs: int) -> Iterat
     # The threads only wait for results. A cluster is offered spare runs, for workers that join later.
     threads = ThreadPoolExecutor(slots + _SPARE_RUNS if plan.cluster and not plan.workers else slots)
     try:
-        yield Runner(root, spec, slots, backend.train, threads)
+        yield Workers(slots, backend.run, threads)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         backend.close()

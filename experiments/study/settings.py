@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, JsonValue, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
+from pydantic_core import to_jsonable_python
 
 from ...agents.blue.kinds import KINDS
-from ...agents.blue.settings import NEVER_STORED, RunSettings, stored_settings
+from ...agents.blue.own_code import CODE_SETTINGS
+from ...agents.blue.settings import NEVER_STORED, RunSettings, names_a_kind, stored_settings
 from ...common.errors import InputError, suggest
 from ...common.settings import Settings, fold
 from ...envs.settings import EnvSettings
@@ -18,7 +20,7 @@ MAX_RUNS = 20_000
 _BUILT_IN = {fold(name): name for name in KINDS}
 _STUDY_WIDE = {*EnvSettings.model_fields, "seed", "episodes", "qpu_budget", "threads", "per_agent"}
 _OF_ONE_SITTING = {"workers", "cluster", *NEVER_STORED}
-_PLURALS = {"agent": "agents", "seed": "seeds and first_seed"}
+_PLURALS = {"agent": "agents", "seed": "seeds and first_seed", **dict.fromkeys(CODE_SETTINGS, "per_agent")}
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=48)]
 
@@ -39,7 +41,7 @@ class Plan(Settings):
         max_length=64,
         description="Names, with commas between. Default: stock,mlp,dbm; tune leaves out stock.",
     )
-    per_agent: dict[Name, dict[str, JsonValue]] = Field(default={}, max_length=64)
+    per_agent: dict[Name, dict[str, Any]] = Field(default={}, max_length=64)
     seeds: int = Field(default=10, ge=1, le=MAX_RUNS, description="Runs for each agent.")
     first_seed: int = Field(default=0, ge=0, le=2**32 - MAX_RUNS, description="Seeds count up from here.")
     workers: int | None = Field(default=None, ge=1, le=4096, description="Runs at a time. Default: one for each core.")
@@ -86,18 +88,18 @@ class Plan(Settings):
 
     def flat(self) -> dict[str, Any]:
         """The settings that were given, as a study file would hold them."""
-        given = self.model_dump(mode="json", exclude_unset=True)
-        return given.pop("shared", {}) | given
+        return self.shared.given | {name: value for name, value in self.given.items() if name != "shared"}
 
     def to_store(self) -> dict[str, Any]:
         """What `--resume` carries on with. The size of the study is there even where it was left to the defaults."""
         size = self.model_dump(include={"seeds", "first_seed", "trials", "search"}) | {"episodes": self.shared.episodes}
-        return {name: value for name, value in (self.flat() | size).items() if name not in _OF_ONE_SITTING}
+        entries = {name: {"agent": self.run_settings(name).agent} | self.entry(name) for name in self.per_agent}
+        return to_jsonable_python(self.from_store(self.flat() | size | {"per_agent": entries}))
 
     @classmethod
     def from_store(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
         """What a stored study may supply: no program, no address, and nothing that has since been retired."""
-        own = {name: stored[name] for name in stored.keys() & cls.model_fields.keys() - _OF_ONE_SITTING}
+        own = {name: value for name, value in stored.items() if name in cls.model_fields.keys() - _OF_ONE_SITTING}
         if isinstance(entries := own.get("per_agent"), Mapping):
             own["per_agent"] = {
                 name: stored_settings(e) if isinstance(e, Mapping) else e for name, e in entries.items()
@@ -109,6 +111,10 @@ class Plan(Settings):
         below, redefined = self.parse(earlier), set(map(fold, self.per_agent))
         kept = {name: entry for name, entry in below.per_agent.items() if fold(name) not in redefined}
         return self.parse(below.flat() | self.flat() | {"per_agent": kept | self.per_agent})
+
+    def with_workers(self, workers: int | None) -> Self:
+        """These settings for this machine alone."""
+        return self.parse(self.flat() | {"cluster": None} | ({} if workers is None else {"workers": workers}))
 
     @property
     def names(self) -> list[str]:
@@ -133,14 +139,14 @@ class Plan(Settings):
         entry, built_in = self.entry(name), _BUILT_IN.get(fold(name))
         if study_wide := sorted(entry.keys() & _STUDY_WIDE):
             raise InputError(f"{name}: {study_wide[0]} is the same for all agents of a study.")
-        if not built_in and "agent" not in entry:
+        if not built_in and not names_a_kind(entry):
             raise InputError(f"{name}: a custom agent needs a line such as `agent: dbm`.")
-        own = RunSettings.parse({"agent": built_in} | entry, name)
+        own = RunSettings.parse(({"agent": built_in} if built_in else {}) | entry, name)
         if built_in not in (None, own.agent):
             raise InputError(f"{name} is a built-in agent and cannot be {own.agent}. Choose another name.")
         changes = own.given
         if not own.kind.is_tunable:
-            if changes.keys() != {"agent"}:
+            if changes.keys() - {"agent", *(CODE_SETTINGS if own.kind.is_own else ())}:
                 raise InputError(f"{name}: {own.agent} is never tuned or changed. For a variant, use `agent: mlp`.")
             changes |= {"n_envs": 1, "init_from": None}
         if changes.get("sampler", self.shared.sampler) != self.shared.sampler:

@@ -1,58 +1,72 @@
-"""Training processes, which are reused from run to run and end with their parent.
+"""Worker processes, which are reused from task to task and end with their parent.
 
-They are plain subprocesses that speak JSON lines. A `multiprocessing` pool would lose every run when one process
-crashes, outlive a killed parent, import the user's script again, and be refused inside Dask's daemonic workers.
+They are plain subprocesses that take pickled tasks from their parent alone. A `multiprocessing` pool would lose every
+run when one process crashes, outlive a killed parent, import the user's script again, and be refused inside Dask's
+daemonic workers.
 """
 
-import json
 import os
+import pickle
 import queue
 import subprocess
 import sys
 import threading
 import traceback
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+import cloudpickle
 
 from ... import agents
 from ...common.errors import InputError, RunError
 from ...envs.spec import Input
 
 Progress = Callable[[int], None]
+Task = Callable[[Progress], Any]
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
-class Request(BaseModel):
-    """The arguments of `agents.train`, in a form that can be sent to another process."""
+class Failure(str):
+    """Why a task failed."""
 
-    settings: dict[str, Any]
+
+@dataclass(frozen=True)
+class Training:
+    """The task of training or resuming one run."""
+
+    settings: "agents.RunSettings"
     scenario: dict[str, Input]
     out: Path
     qpu_ledger: Path | None = None
 
-
-def train_here(request: Request, progress: Progress) -> str | None:
-    """Trains or resumes the run that `request` describes in this process. Returns why it failed, if it did."""
-    try:
+    def __call__(self, progress: Progress) -> None:
         agents.train(
-            agents.RunSettings.parse(request.settings),
-            request.out,
+            self.settings,
+            self.out,
             resume=True,
-            qpu_ledger=request.qpu_ledger,
-            scenario=request.scenario,
+            qpu_ledger=self.qpu_ledger,
+            scenario=self.scenario,
             progress=lambda done, total: progress(done),
         )
+
+
+def run_here(task: Task, progress: Progress) -> Any:
+    """The task's result, or its `Failure`."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* ignores these settings")  # a study's settings are for all its agents
+            return task(progress)
     except (InputError, RunError, OSError, MemoryError) as error:
-        return str(error)
+        return Failure(error)
     except Exception as error:
         traceback.print_exc()
-        return f"{type(error).__name__}: {error}"
-    return None
+        return Failure(f"{type(error).__name__}: {error}")
 
 
 class WorkerPool:
@@ -65,18 +79,22 @@ class WorkerPool:
         self._lock = threading.Lock()
         self._closed = False
 
-    def train(self, request: Request, progress: Progress, cwd: Path | None = None) -> str | None:
-        """`train_here` in one of the processes, with relative paths read from `cwd`."""
+    def run(self, task: Task, progress: Progress, cwd: Path | None = None) -> Any:
+        """`run_here` in one of the processes, with relative paths read from `cwd`."""
+        try:
+            request = _encode((cwd or Path.cwd(), sys.path, _encode(task)))
+        except (pickle.PicklingError, TypeError) as error:
+            return Failure(f"Your code cannot be sent to another process ({error}). Use --workers 1.")
         process = self._borrow()
         assert process.stdin and process.stdout
-        with suppress(OSError, ValueError):  # it died, and its pipes with it
-            print(json.dumps([request.model_dump_json(), str(cwd or Path.cwd())]), file=process.stdin, flush=True)
-            for reply in map(json.loads, process.stdout):
-                if not isinstance(reply, int):
+        with suppress(OSError, ValueError, EOFError, pickle.UnpicklingError):  # it died, and its pipes with it
+            print(request, file=process.stdin, flush=True)
+            for is_last, reply in map(_decode, process.stdout):
+                if is_last:
                     self._idle.put(process)
                     return reply
                 progress(reply)
-        return f"Its process ended with status {_end(process)}. It may have been killed, or run out of memory."
+        return Failure(f"Its process ended with status {_end(process)}. It may have been killed, or run out of memory.")
 
     def release_idle(self) -> None:
         with suppress(queue.Empty):
@@ -127,15 +145,24 @@ def _serve() -> None:
             requests.put(line)
         os._exit(0)  # the pipe closes when the parent ends, however it ends
 
-    def reply(content: object) -> None:
-        print(json.dumps(content), file=replies, flush=True)
+    def reply(content: object, is_last: bool = False) -> None:
+        print(_encode((is_last, content)), file=replies, flush=True)
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        request, cwd = json.loads(requests.get())
+        cwd, search_path, task = _decode(requests.get())
         os.chdir(cwd)
-        reply(train_here(Request.model_validate_json(request), reply))
+        sys.path += [folder for folder in search_path if folder not in sys.path]  # where the user's own modules lie
+        reply(run_here(lambda progress, task=task: _decode(task)(progress), reply), is_last=True)
+
+
+def _encode(content: object) -> str:
+    return cloudpickle.dumps(content).hex()
+
+
+def _decode(line: str) -> Any:
+    return pickle.loads(bytes.fromhex(line))
 
 
 if __name__ == "__main__":
-    _serve()
+    import_module(__spec__.name)._serve()  # under its own name, so that the parent knows a `Failure` again
