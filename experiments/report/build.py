@@ -17,6 +17,7 @@ from ...common.storage import sole_writer, write_file, write_json
 from ..pages import save_figure, write_page
 from ..pages.tables import as_latex
 from ..plateau import analyse
+from ..study.evaluations import StudyEvaluation
 from ..study.folder import DO_NOTHING, StudyFile, measure_do_nothing, remove_runs
 from . import figures, tables
 from .files import CREATOR, FIGURE_FORMATS, FIGURES, PAGE, SUMMARY, check_report_replaceable, report_files
@@ -66,7 +67,7 @@ def build_report(
 def rebuild_in_place(study: Path, settings: ReportSettings) -> Report:
     """The report of a study whose folder the caller holds, and whose do-nothing run it has tried."""
     check_report_replaceable(study)
-    return _write(_comparable(read_sources([study]), settings), settings, study, [], None, may_measure=False)
+    return _write(_comparable(read_sources([study]), settings), settings, study, [study], None, may_measure=False)
 
 
 def _comparable(runs: dict[str, list[Record]], settings: ReportSettings) -> dict[str, list[Record]]:
@@ -124,7 +125,8 @@ def _write(
     choices = settings.model_dump(include={"target", "baseline", "all_pairs"})
     analysis = analyse(runs, do_nothing=do_nothing, references=references, **choices)
     unit = "reward per step" if any(run.per_step for own in runs.values() for run in own) else "return"
-    report = Report(runs, analysis, unit, settings.target is not None, idle_agents, error)
+    evaluated = StudyEvaluation.read(studies[0]).scenarios if len(studies) == 1 else []
+    report = Report(runs, analysis, unit, settings.target is not None, idle_agents, error, evaluated)
     _save(report, out, progress)
     return report
 

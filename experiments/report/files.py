@@ -15,6 +15,7 @@ _CSV_HEADERS = {  # CSV has no place for a mark
     "agents": b"agent,sampler,seeds,plateaued,censored,median_episodes,median_episodes_above,",
     "pairs": b"agent,other,ratio,ratio_above,ratio_below,",
     "runs": b"agent,name,episodes,finished,plateau_episode,final_level,seconds,qpu_seconds,",
+    "evaluation": b"agent,env,mean,mean_low,mean_high,do_nothing,seeds,failed,",
 }
 _SUMMARY_OPENING = rb'\A\{\s*"format_version": \d+,\s*"env": [^\n]*\s*"unit": "[a-z ]+",\s*'
 _KINDS = {

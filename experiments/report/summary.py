@@ -2,11 +2,12 @@
 
 import statistics
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ..plateau import Analysis, Pair, final_level
 from ..plateau.estimates import ALPHA, MIN_SEEDS, smallest_p_value
+from ..study.evaluations import ScenarioResult
 from ..study.folder import FORMAT_VERSION
 from .sources import Record
 from .wording import finding
@@ -23,6 +24,7 @@ class Report:
         target_given: The target is the user's, not the one that follows from the runs.
         idle_agents: The agents that do nothing, whatever their names.
         do_nothing_error: Why the do-nothing return could not be measured.
+        evaluated: How the trained agents did on each scenario, if `qblue evaluate` has played the study.
     """
 
     runs: dict[str, list[Record]]
@@ -31,6 +33,7 @@ class Report:
     target_given: bool
     idle_agents: tuple[str, ...] = ()
     do_nothing_error: str | None = None
+    evaluated: list[ScenarioResult] = field(default_factory=list)
 
     @property
     def env(self) -> str | None:
@@ -126,6 +129,22 @@ class Report:
             yield "Some runs started from another run's weights. That run's episodes are not counted here."
         if any(self.sampler(agent) == "emulator" for agent in self.runs):
             yield "The emulator is classical. Its QPU time is what a QPU would have charged."
+
+    def evaluation_notes(self) -> Iterator[str]:
+        """How each scenario was played, what that cost on a QPU, and why runs could not play it."""
+        for scenario in self.evaluated:
+            choice = "always the likeliest action" if scenario.deterministic else "actions drawn as in training"
+            yield f"{scenario.env}: {scenario.episodes} episodes a run from seed {scenario.seed}, with {choice}."
+            for agent, result in scenario.agents.items():
+                where = f"{agent} on {scenario.env}"
+                if result.sampler and result.sampler != (self.sampler(agent) if agent in self.runs else None):
+                    yield f"{where} played with the sampler {result.sampler}."
+                if result.chain_break_fraction is not None:
+                    time = "estimated QPU time (emulated)" if result.sampler == "emulator" else "QPU time"
+                    broken = f"{result.chain_break_fraction:.2%} broken chains"
+                    yield f"{where}: {result.qpu_seconds:.2f} s of {time}, {broken}."
+                for run, cause in list(result.failures.items())[:1]:
+                    yield f"{where}: {len(result.failures)} of its runs could not be played. {run}: {cause}"
 
     def verdict(self, pair: Pair) -> str:
         if self.analysis.target is None:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..plateau import Estimate
+from ..study.evaluations import ScenarioResult
 from .summary import NO_DIFFERENCE, Report
 from .wording import decimals_for, episodes_shown, point, shown
 
@@ -62,6 +63,26 @@ def run_table(report: Report) -> Table:
     ]
 
 
+def evaluation_table(report: Report) -> Table:
+    """Agents by scenarios."""
+
+    def cell(agent: str, scenario: ScenarioResult) -> str:
+        if (result := scenario.agents.get(agent)) is None:
+            return "-"
+        if result.mean is None:
+            return "could not play"
+        text = shown(Estimate(result.mean, interval=result.interval), decimals[scenario.env])
+        return f"{text} ({len(result.failures)} failed)" if result.failures else text
+
+    scenarios = report.evaluated
+    decimals = {one.env: decimals_for(one.do_nothing, *(r.mean for r in one.agents.values())) for one in scenarios}
+    agents = dict.fromkeys(agent for one in scenarios for agent in one.agents)
+    rows = [[agent, *(cell(agent, one) for one in scenarios)] for agent in agents]
+    if not agents.keys() & report.idle_agents and any(one.do_nothing is not None for one in scenarios):
+        rows.append(["do-nothing", *(point(Estimate(one.do_nothing), decimals[one.env]) for one in scenarios)])
+    return ["Agent", *(one.env for one in scenarios)], rows
+
+
 def terminal_tables(report: Report) -> list[Table]:
     """The agents and the pairs in halves that fit a narrow terminal: first how soon, and then how high."""
     agents, pairs = agent_table(report), pair_table(report)
@@ -74,6 +95,7 @@ def terminal_tables(report: Report) -> list[Table]:
 def text_tables(report: Report) -> dict[str, Table]:
     """Every table that has rows, by name."""
     tables = {"agents": agent_table(report), "pairs": pair_table(report), "runs": run_table(report)}
+    tables["evaluation"] = evaluation_table(report)
     return {name: table for name, table in tables.items() if table[1]}
 
 
@@ -84,6 +106,27 @@ def number_tables(report: Report) -> dict[str, list[dict[str, Any]]]:
         "agents": [_flat({"agent": agent} | summary) for agent, summary in agents.items()],
         "pairs": [_flat(asdict(pair)) for pair in report.analysis.pairs],
         "runs": [{"agent": agent} | run for agent, summary in agents.items() for run in summary["runs"]],
+        "evaluation": [_evaluated(agent, one) for one in report.evaluated for agent in one.agents],
+    }
+
+
+def _evaluated(agent: str, scenario: ScenarioResult) -> dict[str, Any]:
+    result = scenario.agents[agent]
+    low, high = result.interval or (None, None)
+    return {
+        "agent": agent,
+        "env": scenario.env,
+        "mean": result.mean,
+        "mean_low": low,
+        "mean_high": high,
+        "do_nothing": scenario.do_nothing,
+        "seeds": len(result.returns),
+        "failed": len(result.failures),
+        "episodes": scenario.episodes,
+        "deterministic": scenario.deterministic,
+        "sampler": result.sampler,
+        "qpu_seconds": result.qpu_seconds,
+        "chain_break_fraction": result.chain_break_fraction,
     }
 
 

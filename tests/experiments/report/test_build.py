@@ -15,7 +15,9 @@ from qblue.experiments.plateau import Estimate
 from qblue.experiments.report import figures
 from qblue.experiments.report.files import FIGURES, report_files
 from qblue.experiments.report.sources import read_sources
+from qblue.experiments.report.tables import evaluation_table
 from qblue.experiments.report.wording import shown
+from qblue.experiments.study.evaluations import AgentResult, ScenarioResult, StudyEvaluation
 from stable_baselines3.common.monitor import ResultsWriter
 
 from ..plateau.synthetic import DELAY, FLOOR, step_curve
@@ -182,6 +184,29 @@ def test_a_study_of_format_version_1_opens(tmp_path, qblue, no_figures):
     returns = np.loadtxt(study / "runs/stock/seed-1/episodes.csv", delimiter=",", skiprows=1)[:, 2]
     assert summary["agents"]["stock"]["runs"][1]["final_level"] == pytest.approx(returns[-2:].mean())
     assert (summary["target"], summary["target_given"]) == (-0.3, True)
+
+
+def test_a_studys_evaluation_is_a_table_of_agents_by_scenarios(tmp_path, no_figures):
+    study = shutil.copytree(STORED_STUDY, tmp_path / "study")
+    played = AgentResult({"seed-0": -0.1, "seed-1": -0.3}, -0.2, (-1.47, 1.07), {}, "emulator", 2.5, 0.01)
+    refused = AgentResult({}, None, None, {"seed-0": "It does <not> fit."})
+    scenarios = [
+        ScenarioResult("ddos", 5, 0, False, -0.9, {"stock": refused, "small/dbm": played}),
+        ScenarioResult("six-node", 5, 0, True, -0.414, {"stock": AgentResult({"seed-0": -0.5}, -0.5, None, {})}),
+    ]
+    StudyEvaluation(scenarios).write(study)
+    assert evaluation_table(build_report(study)) == (
+        ["Agent", "ddos", "six-node"],
+        [
+            ["stock", "could not play", "-0.5000 (too few seeds)"],
+            ["small/dbm", "-0.2000 [-1.4700, 1.0700]", "-"],
+            ["do-nothing", "-0.9000", "-0.4140"],
+        ],
+    )
+    page = (study / "report.html").read_text()
+    assert all(text in page for text in ("-0.2000 [-1.4700, 1.0700]", "does &lt;not&gt; fit", "1.00% broken chains"))
+    assert "small/dbm,ddos,-0.2,-1.47,1.07,-0.9,2,0" in (study / "table-evaluation.csv").read_text()
+    assert {"table-evaluation.csv", "table-evaluation.tex"} < {path.name for path in report_files(study)}
 
 
 def change_run(folder, **changes):
