@@ -31,6 +31,7 @@ def evaluate(
     episodes: Annotated[int | None, Option(help="Episodes to play. Default: 20.")] = None,
     deterministic: Annotated[bool, Option("--deterministic", help="Always take the likeliest action.")] = False,
     timeline: Annotated[Path | None, Option(help="Draw a run's first episode to this PNG, SVG or PDF file.")] = None,
+    trace: Annotated[Path | None, Option(help="Write a run's every step, and its reasons, to this CSV file.")] = None,
     sampler: Annotated[str | None, Option(help="Use this sampler rather than the run's own.")] = None,
     config: options.Config = None,
     force: options.Force = False,
@@ -45,8 +46,8 @@ def evaluate(
     given = options.given(context) | {"episodes": episodes, "sampler": sampler}
     workers, envs = given.pop("workers", None), env or []
     if (folder / "runs").is_dir() and not (folder / "run.json").exists():
-        if timeline:
-            raise InputError("--timeline shows one run. Name it, as STUDY/runs/AGENT/seed-K.")
+        if timeline or trace:
+            raise InputError("--timeline and --trace show one run. Name it, as STUDY/runs/AGENT/seed-K.")
         own, changes = experiments.StudySettings.read(config), agents.RunSettings.read(**given).given
         with progress_bar("Runs") as progress:
             table = experiments.evaluate_study(
@@ -61,7 +62,7 @@ def evaluate(
     run = agents.Run(folder)
     with progress_bar("Episodes") as progress:
         result = agents.evaluate(
-            run, deterministic=deterministic, timeline=timeline, force=force, progress=progress, **changes
+            run, deterministic=deterministic, timeline=timeline, trace=trace, force=force, progress=progress, **changes
         )
     if json:
         print_json(asdict(result))
@@ -69,6 +70,8 @@ def evaluate(
     _show_run(result)
     if timeline:
         say(f"Timeline: {timeline}")
+    if trace:
+        say(f"Trace: {trace}")
 
 
 def _show_run(result: "Evaluation") -> None:

@@ -25,6 +25,7 @@ from .models import env_seed
 from .references import reference_actor
 from .run import Run
 from .threads import using_threads
+from .trace import Tracer, check_trace
 
 _EVALUATION_STREAM = 2**40  # apart from every seed that training gives its environments
 _ENDLESS_STEPS = 10_000  # or ten times the longest episode of training, if that is more
@@ -82,6 +83,7 @@ def evaluate(
     deterministic: bool = False,
     do_nothing: bool = True,
     timeline: str | Path | None = None,
+    trace: str | Path | None = None,
     force: bool = False,
     progress: Callable[[int, int], None] | None = None,
     qpu_ledger: Path | None = None,
@@ -96,7 +98,8 @@ def evaluate(
         deterministic: Always take the likeliest action. By default actions are drawn, as in training.
         do_nothing: Also play the same episodes doing nothing.
         timeline: Draw the first episode to this PNG, SVG or PDF file.
-        force: Replace an existing timeline.
+        trace: Write each step, with the agent's reasons for its action, to this CSV file.
+        force: Replace an existing timeline or trace.
         progress: Called with the episodes done and wanted.
         qpu_ledger: A file in which several evaluations count their QPU time against one budget.
         **changes: Settings to replace, such as `env`, `primaite_python` or `sampler`.
@@ -106,6 +109,8 @@ def evaluate(
     if settings.kind.learns and run.untrained and not run.settings.init_from:
         raise InputError(f"{run.path} holds no trained agent: it never made an update.")
     seeds = [env_seed(settings.seed, _EVALUATION_STREAM, episode) for episode in range(settings.episodes)]
+    if trace is not None:
+        check_trace(Path(trace), force)
     with ExitStack() as stack:
         stack.enter_context(using_threads(settings.threads))
         log = stack.enter_context(closing(EpisodeLog(spec.open_vec(1))))
@@ -119,15 +124,19 @@ def evaluate(
         actors = [learner.actor(deterministic)]
         if do_nothing and layout.idle_action is not None:
             actors.append(reference_actor("idle", log, seed))
+        tracer = Tracer(log, learner) if trace is not None else None
         games: list[_Game] = []
         for actor in actors:
             if spec.family == "primaite":
                 log.set_attr("details", actor is actors[0])
+            venv = tracer if tracer and actor is actors[0] else log
             for episode_seed in seeds:
-                games.append(_play(log, actor, episode_seed, most_steps))
+                games.append(_play(venv, actor, episode_seed, most_steps))
                 if progress:
                     progress(len(games), len(actors) * len(seeds))
         statistics = learner.sampler.statistics() if learner.sampler else {}
+        if tracer and trace is not None:
+            tracer.write(Path(trace), progress)
 
     games, own, idle = games[: len(seeds)], log.episodes[: len(seeds)], log.episodes[len(seeds) :]
     counts = Counter(layout.action_names[action] for game in games for step in game.actions for action in step)
