@@ -1,5 +1,3 @@
-from .dbm import DBMPolicyHead as DBMPolicyHead
-from .dbm import DBMValueHead as DBMValueHead
 from .policy import DBMPolicy as DBMPolicy
 from .policy import MaskableDBMPolicy as MaskableDBMPolicy
 from .settings import HeadSettings as HeadSettings

@@ -1,140 +1,117 @@
-"""DBM value and policy heads: each outputs negative free energies, estimated from a sampler's reads."""
+"""The hidden units of a DBM head, and what a sampler's reads say of them."""
+
+from collections.abc import Hashable
+from math import log
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import softplus
 
-from ..qsampling import Sampler, make_sampler
+from ..qsampling import Sampler
 from ..qsampling.gibbs_torch import sample_tensors
-from . import marginals, truncated
-from .layers import ActionWeights
+from . import marginals
 from .machine import Hamiltonian, LayeredMachine
-from .rollout import Keys, RolloutMemory, state_keys, take
+from .published import log_weights
+from .reweighting import reweigh
+from .rollout import RolloutMemory
 from .settings import HeadSettings
-from .tilt import Tilts, tilted_log_partition
+from .states import States
+
+_EXPECTED_FOR = 4  # rollouts for which an entity's state, once met, is sampled ahead of need
 
 
-class _SampledHead(nn.Module):
-    memory: RolloutMemory
+class DBM(nn.Module):
+    """One small machine, clamped to each distinct state of an entity.
+
+    Args:
+        n_visible: Number of visible units.
+        settings: Sizes and estimator.
+        sampler: Where reads come from.
+        spread: Standard deviation of the initial weights on the visible units.
+    """
+
     seed: Tensor
 
-    def __init__(
-        self, n_visible: int, settings: HeadSettings | None, sampler: Sampler | None, *, for_values: bool
-    ) -> None:
+    def __init__(self, n_visible: int, settings: HeadSettings, sampler: Sampler, spread: float) -> None:
         super().__init__()
-        self.settings = settings or HeadSettings()
-        self.sampler = sampler or make_sampler()
-        self.machine = LayeredMachine(n_visible, self.settings, for_values=for_values)
+        self.settings, self.sampler = settings, sampler
+        self.machine = LayeredMachine(n_visible, settings.hidden, spread)
         # A buffer, so that it is saved with the weights. Global generators are no use: environments reseed them.
         self.register_buffer("seed", torch.randint(2**62, ()))
+        self.memory = RolloutMemory(self)
+        self._met: list[dict[Hashable, Tensor]] = []  # the visible units of the states in each recent rollout
+
+    def spins(self, states: States) -> Tensor:
+        """The mean spins of the last layer, shape (distinct, n_last)."""
+        return (self._log_odds(states)[:, self.machine.last_layer] / 2).tanh()
+
+    def worth(self, states: States) -> Tensor:
+        """Negative free energies (distinct,), counted from that of free spins."""
+        self.memory.refresh()
+        hamiltonian = self._clamped(states.visible)
+        if self.settings.samples_afresh:
+            log_partition = log_weights(*hamiltonian, self._fresh_reads(hamiltonian)).logsumexp(1)
+        else:
+            with torch.no_grad():
+                log_odds = self._log_odds(states, hamiltonian)
+            log_partition = marginals.log_partition(hamiltonian, log_odds)
+        # Spins and 0/1 units differ by a constant energy: that of all units at one half.
+        halves = hamiltonian.biases.sum(1) / 2 + hamiltonian.couplings.sum() / 4
+        return log_partition - halves - hamiltonian.biases.shape[1] * log(2)
+
+    def gains(self, states: States, couplings: Tensor) -> Tensor:
+        """How far each action's `couplings` (n_last, n_actions) lower the free energy: shape (distinct, n_actions).
+
+        Couplings count from their mean over actions, so the machine that is sampled is the mean of the actions'.
+        """
+        if self.settings.estimator == "mean-energy":
+            return self.spins(states) @ couplings  # the mean would shift all logits alike
+        tilts = 2 * (couplings - couplings.mean(1, keepdim=True))
+        undecided = (softplus(tilts) - log(2)).sum(0)  # else strong couplings would favour an action in every state
+        if self.settings.estimator == "marginals":
+            return marginals.tilted(self._log_odds(states)[:, self.machine.last_layer], tilts) - undecided
+        self.memory.refresh()
+        hamiltonian = self._clamped(states.visible)
+        reads = self._fresh_reads(hamiltonian)
+        return reweigh(log_weights(*hamiltonian, reads), reads[..., self.machine.last_layer], tilts)[0] - undecided
+
+    def _clamped(self, visible: Tensor) -> Hamiltonian:
+        return self.machine.clamp(self.memory.constants(self.machine), visible)
+
+    def _log_odds(self, states: States, hamiltonian: Hamiltonian | None = None) -> Tensor:
+        """The sampled marginals' log-odds (distinct, n_units), sampling only states that are new to this rollout."""
+        self.memory.refresh()
+        anchors = torch.stack(self._anchors(states))
+        if not (self.training or torch.is_grad_enabled()):
+            return anchors[:, 0]
+        sweeps = 1 + len(self.machine.sizes) // 2
+        return marginals.follow(hamiltonian or self._clamped(states.visible), anchors, sweeps)
+
+    @torch.no_grad()
+    def _anchors(self, states: States) -> list[Tensor]:
+        keys, visible = list(states.keys), states.visible
+        if states.rest is not None and not self.training:
+            if not self.memory.known:  # one call is cheaper than many, and on a QPU it is one wait in the queue
+                expected = {key: units for met in self._met for key, units in met.items()}
+                self._met = [*self._met[1 - _EXPECTED_FOR :], {}]
+                keys, visible = [*keys, *expected], torch.vstack([visible, *expected.values()])
+            met = self._met[-1]
+            met.update({key: visible[row] for row, key in enumerate(states.keys) if key not in met})
+        # Rounding depends on a batch's size, which for entities depends on rollouts that a resumed run has not seen.
+        exact = torch.float64 if states.rest is not None else visible.dtype
+        anchors = self.memory.rows(keys, lambda rows: self._sample(visible[rows].to(exact)).to(visible.dtype))
+        return anchors[: len(states.keys)]
+
+    def _sample(self, visible: Tensor) -> Tensor:
+        hamiltonian = self._clamped(visible)
+        # All states share their random numbers, so noise largely cancels when two states are compared.
+        return marginals.anchor(hamiltonian, self._reads(hamiltonian, np.full(len(visible), int(self.seed), np.uint64)))
 
     def _fresh_reads(self, hamiltonian: Hamiltonian) -> Tensor:
         self.seed += 1
-        return self._reads(hamiltonian.couplings, hamiltonian.biases, int(self.seed))
+        return self._reads(hamiltonian, int(self.seed))
 
-    def _log_odds(self, hamiltonian: Hamiltonian, keys: Keys) -> Tensor:
-        """The sampled marginals' log-odds (batch, n_units), sampling only states that are new to this rollout."""
-
-        @torch.no_grad()
-        def sample(rows: list[int]) -> Tensor:
-            new = Hamiltonian(hamiltonian.couplings, take(hamiltonian.biases, rows))
-            # All states share their random numbers, so noise largely cancels when two states are compared.
-            seeds = np.full(len(rows), int(self.seed), np.uint64)
-            return marginals.anchor(new, self._reads(*new, seeds))
-
-        anchors = self.memory.rows(keys, sample)
-        if not (self.training or torch.is_grad_enabled()):
-            return anchors[:, 0]
-        return marginals.follow(hamiltonian, anchors, sweeps=1 + len(self.machine.sizes) // 2)
-
-    def _reads(self, couplings: Tensor, biases: Tensor, seed: int | np.ndarray) -> Tensor:
-        reads = sample_tensors(self.sampler, couplings.detach(), biases.detach(), self.settings.n_reads, seed=seed)
-        return reads.to(biases.dtype)
-
-
-class DBMValueHead(_SampledHead):
-    """A state's value is the negative free energy of the DBM with that state clamped.
-
-    Args:
-        n_visible: Number of visible units.
-        settings: Sizes, estimator and training aids.
-        sampler: Where reads come from; `gibbs` by default.
-    """
-
-    def __init__(self, n_visible: int, settings: HeadSettings | None = None, sampler: Sampler | None = None) -> None:
-        super().__init__(n_visible, settings, sampler, for_values=True)
-        self.state_biases = nn.Parameter(torch.zeros(n_visible))
-        if self.settings.centred:
-            self.offset = nn.Parameter(torch.tensor(-self.machine.resting_log_partition()))
-        self.memory = RolloutMemory(self)
-
-    def forward(self, visible: Tensor, keys: Keys | None = None) -> Tensor:
-        """Values (batch,) of visible units (batch, n_visible). `keys` spares hashing the rows again."""
-        hamiltonian = self.machine.clamp(self.memory.constants(self.machine), visible)
-        if self.settings.estimator == "truncated":
-            log_partition = truncated.log_weights(hamiltonian, self._fresh_reads(hamiltonian)).logsumexp(1)
-        else:
-            log_odds = self._log_odds(hamiltonian, keys or state_keys(visible)).detach()
-            log_partition = marginals.log_partition(hamiltonian, log_odds)
-        if self.settings.centred:
-            # Spins and 0/1 units differ by a constant energy: that of all units at one half.
-            log_partition = (
-                log_partition + self.offset - hamiltonian.biases.sum(1) / 2 - hamiltonian.couplings.sum() / 4
-            )
-        return log_partition * self.settings.value_scale + (visible @ self.state_biases) * self.settings.state_step
-
-
-class DBMPolicyHead(_SampledHead):
-    """An action's logit is the negative free energy of the DBM with the state and that action clamped.
-
-    Only the mean of the actions' Hamiltonians is sampled; every action's free energy comes from those same reads.
-
-    Args:
-        n_visible: Number of visible units.
-        n_actions: Number of actions.
-        settings: Sizes, estimator and training aids.
-        sampler: Where reads come from; `gibbs` by default.
-        fields: Shape (n_actions, n_fields): each action's kind, then its arguments, with -1 where it has none.
-    """
-
-    def __init__(
-        self,
-        n_visible: int,
-        n_actions: int,
-        settings: HeadSettings | None = None,
-        sampler: Sampler | None = None,
-        fields: ArrayLike | None = None,
-    ) -> None:
-        super().__init__(n_visible, settings, sampler, for_values=False)
-        self.actions = ActionWeights(self.settings.hidden[-1], n_actions, self.settings, fields)
-        self.memory = RolloutMemory(self)
-
-    def forward(self, visible: Tensor, keys: Keys | None = None) -> Tensor:
-        """Logits (batch, n_actions), up to a constant per state. `keys` spares hashing the rows again."""
-        unclamped, tilts, action_biases = self.memory.constants(self._mean_over_actions)
-        hamiltonian = self.machine.clamp(unclamped, visible)
-        last_layer = self.machine.last_layer
-        if self.settings.estimator == "truncated":
-            reads = self._fresh_reads(hamiltonian)
-            log_weights = truncated.log_weights(hamiltonian, reads)
-            return truncated.tilted_log_partition(log_weights, reads[..., last_layer], tilts) + action_biases
-        log_odds = self._log_odds(hamiltonian, keys or state_keys(visible))
-        return tilted_log_partition(log_odds[:, last_layer], tilts) + action_biases
-
-    def _mean_over_actions(self) -> tuple[Hamiltonian, Tilts, Tensor]:
-        """The mean Hamiltonian before a state is clamped, and how each action's couplings and bias differ from it."""
-        couplings, biases = self.machine()
-        action_couplings, action_biases = self.actions()
-        unit_couplings = 2 * action_couplings if self.settings.centred else action_couplings
-        mean = unit_couplings.mean(1)
-        tilts = Tilts.of(unit_couplings - mean[:, None])
-        if self.settings.level_actions:
-            undecided = mean.new_zeros(1, len(mean))
-            return Hamiltonian(couplings, biases), tilts, action_biases - tilted_log_partition(undecided, tilts)[0]
-        if self.settings.centred:
-            action_biases = action_biases - action_couplings.sum(0)
-        last_layer = self.machine.last_layer
-        biases = biases + pad(mean, (last_layer.start, len(biases) - last_layer.stop))
-        return Hamiltonian(couplings, biases), tilts, action_biases
+    def _reads(self, hamiltonian: Hamiltonian, seed: int | np.ndarray) -> Tensor:
+        couplings, biases = (part.detach() for part in hamiltonian)
+        return sample_tensors(self.sampler, couplings, biases, self.settings.n_reads, seed=seed).to(biases.dtype)

@@ -1,4 +1,4 @@
-"""The default estimator: free energies from the reads' conditional marginals.
+"""Free energies from the reads' conditional marginals.
 
 A state is sampled once. Its marginals are stored with the correction that makes them a fixed point of the TAP
 mean-field equations, so that they can follow the weights through an update, differentiably and with no new reads.
@@ -7,10 +7,12 @@ mean-field equations, so that they can follow the weights through an update, dif
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
+from torch.utils.checkpoint import checkpoint
 
 from .machine import Hamiltonian
 
 _CERTAINTY = 1e-6  # keeps log-odds finite in float32
+_TILTS_AT_ONCE = 2**24
 
 
 def anchor(hamiltonian: Hamiltonian, reads: Tensor) -> Tensor:
@@ -53,6 +55,18 @@ def log_partition(hamiltonian: Hamiltonian, log_odds: Tensor) -> Tensor:
     single_units = softplus(log_odds) + marginals * (biases - log_odds)
     pairs = (left @ couplings) * right + (left_variance @ couplings.square()) * right_variance / 2
     return single_units.sum(1) + pairs.sum(1)
+
+
+def tilted(log_odds: Tensor, tilts: Tensor) -> Tensor:
+    """log E[exp(d.h)] (batch, n_actions) for each column d of `tilts`, over independent units (batch, n_units)."""
+
+    def some(rows: Tensor) -> Tensor:
+        return softplus(rows[..., None] + tilts).sum(1) - softplus(rows).sum(1, keepdim=True)
+
+    pieces = log_odds.split(max(1, _TILTS_AT_ONCE // tilts.numel()))
+    if len(pieces) == 1:
+        return some(log_odds)
+    return torch.cat([checkpoint(some, piece, use_reentrant=False) for piece in pieces])  # pyright: ignore[reportArgumentType]
 
 
 def _fields(own: Tensor, other: Tensor, couplings: Tensor, squares: Tensor) -> Tensor:

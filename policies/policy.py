@@ -1,10 +1,8 @@
 """Stable-Baselines3 policies whose logits and values come straight from DBM heads."""
 
 from collections.abc import Mapping, Sequence
-from math import sqrt
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -13,24 +11,28 @@ from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor
 
 from ..qsampling import Sampler, make_sampler
-from .dbm import DBMPolicyHead, DBMValueHead
-from .mlp import MLPPolicyHead, MLPValueHead
-from .rollout import Keys, RolloutMemory, distinct, state_keys, take
+from . import choosing
+from .assembly import assemble
+from .choosing import Masks
+from .dbm import DBM
+from .entities import Structure
+from .published import PublishedHead
+from .rollout import RolloutMemory
 from .settings import HeadSettings
+from .states import States, state_keys
 from .visible import VisibleUnits
 
-Masks = Tensor | np.ndarray | None
 _MAX_KNOWN_LOG_PROBS = 2**22
-_UNITS_AT_FULL_SALIENCE = 12  # with more, each starts weaker, so that their summed field keeps its size
-_MASKED = -1e8  # sb3-contrib's logit for a forbidden action
+# Weights that set one entity apart need lasting evidence: they decay, and Adam does not magnify their weak gradients.
+OWN_WEIGHTS = {"weight_decay": 0.3, "decoupled_weight_decay": True, "eps": 3e-3}
+ADAM = {"eps": 1e-5, "betas": (0.9, 0.99), "fused": True}
+_SB3_ADAM = {"eps": 1e-5, "fused": True}
 
 
 class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
     """What the plain and the maskable policy share. Their SB3 bases are unrelated classes, hence a mixin."""
 
     features_extractor: VisibleUnits
-    centre: Tensor
-    salience: Tensor
 
     def __init__(
         self,
@@ -43,6 +45,7 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         value_head: str = "dbm",
         sampler: str = "gibbs",
         sampler_options: Mapping[str, Any] | None = None,
+        layout: Structure | None = None,
         action_fields: Sequence[Sequence[int]] | None = None,
         use_sde: bool = False,
         optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
@@ -57,18 +60,18 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         self.settings = HeadSettings.from_preset(preset, **head_settings)
         self.sampler = make_sampler(sampler, **(sampler_options or {}))
         self.defer_values = False
-        self._samples_afresh = self.settings.estimator == "truncated"  # as published: every observation, every time
         self._arguments: dict[str, Any] = {
             "preset": preset,
             "policy_head": policy_head,
             "value_head": value_head,
             "sampler": sampler,
             "sampler_options": sampler_options,
+            "layout": layout,
             "action_fields": action_fields,
             **head_settings,
         }
         if optimizer_class is torch.optim.Adam and optimizer_kwargs is None:
-            optimizer_kwargs = {"eps": 1e-5, "fused": True}  # SB3's epsilon
+            optimizer_kwargs = dict(_SB3_ADAM if self.settings.samples_afresh else ADAM)
         super().__init__(
             observation_space,
             action_space,
@@ -79,30 +82,29 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         )
 
     def _build(self, lr_schedule: Schedule) -> None:
-        sizes, action_fields = (self.features_dim, self.n_actions), self._arguments["action_fields"]
-        if self._arguments["policy_head"] == "dbm":
-            self.policy_head = DBMPolicyHead(*sizes, self.settings, self.sampler, action_fields)
-        else:
-            self.policy_head = MLPPolicyHead(*sizes, self.settings, action_fields)
-        if self._arguments["value_head"] == "dbm":
-            self.value_head = DBMValueHead(self.features_dim, self.settings, self.sampler)
-        else:
-            self.value_head = MLPValueHead(self.features_dim, self.settings)
-        self._known_log_probs = RolloutMemory(self.policy_head, max_states=_MAX_KNOWN_LOG_PROBS // self.n_actions)
-        # Units lie between 0 and 1, so -1 means that no state has been seen yet.
-        self.register_buffer("centre", torch.full((self.features_dim,), -1.0 if self.settings.centred else 0.0))
-        scale = min(1.0, sqrt(_UNITS_AT_FULL_SALIENCE / self.features_dim)) if self.settings.centred else 1.0
-        self.register_buffer("salience", torch.full((self.features_dim,), scale))
-        self.optimizer = self.optimizer_class(self.parameters(), **{"lr": lr_schedule(1), **self.optimizer_kwargs})
+        given = self._arguments
+        self.units, self.policy_head, self.value_head = assemble(
+            self.features_extractor,
+            self.n_actions,
+            self.settings,
+            (given["policy_head"], given["value_head"]),
+            self.sampler,
+            given["layout"],
+            given["action_fields"],
+        )
+        self._choices = RolloutMemory(self.policy_head, max_states=_MAX_KNOWN_LOG_PROBS // self.n_actions)
+        own = {name: weights for name, weights in self.named_parameters() if ".own_" in name}
+        groups: list[dict[str, Any]] = [{"params": [each for name, each in self.named_parameters() if name not in own]}]
+        if own:
+            groups.append({"params": list(own.values()), **(OWN_WEIGHTS if "betas" in self.optimizer_kwargs else {})})
+        self.optimizer = self.optimizer_class(groups, **{"lr": lr_schedule(1), **self.optimizer_kwargs})
         if self.settings.coupling_limit:
             self.optimizer.register_step_post_hook(self._limit_couplings)
 
     def _limit_couplings(self, *_: object) -> None:
-        for head in self._sampled_heads():
-            head.machine.limit_couplings(self.settings.coupling_limit)
-
-    def _sampled_heads(self) -> list[DBMPolicyHead | DBMValueHead]:
-        return [head for head in (self.policy_head, self.value_head) if isinstance(head, DBMPolicyHead | DBMValueHead)]
+        for head in (self.policy_head, self.value_head):
+            if isinstance(head.body, DBM):
+                head.body.machine.limit_couplings(self.settings.coupling_limit)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         inherited = ("observation_space", "action_space", "optimizer_class", "optimizer_kwargs")
@@ -113,10 +115,15 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
     def use_sampler(self, sampler: Sampler) -> None:
         """Swaps in a sampler object, such as an adapter for your own dimod sampler. It is not saved with the model."""
         self.sampler = sampler
-        self._known_log_probs.forget()
-        for head in self._sampled_heads():
-            head.sampler = sampler
-            head.memory.forget()
+        self._choices.forget()
+        for body in (self.policy_head.body, self.value_head.body):
+            if isinstance(body, DBM | PublishedHead):
+                body.sampler = sampler
+            if isinstance(body, DBM):
+                body.memory.forget()
+
+    def states(self, obs: PyTorchObs) -> States:
+        return self.units(self.features_extractor.flatten(obs))
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Masks = None
@@ -125,75 +132,53 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
 
         With `defer_values` set, the values are zeros, for a trainer that asks for a whole rollout's values at once.
         """
-        log_probs = self._log_probs(obs, action_masks)
-        actions = log_probs.argmax(1, keepdim=True) if deterministic else _draw(log_probs)
-        values = log_probs.new_zeros(len(actions), 1) if self.defer_values else self.predict_values(obs)
-        return actions.view(-1), values, log_probs.gather(1, actions).view(-1)
+        flat = self.features_extractor.flatten(obs)
+
+        def log_probs(rows: list[int] | slice) -> Tensor:
+            return self._log_probs(flat[rows], None if action_masks is None else action_masks[rows])
+
+        if self.settings.samples_afresh or self.training or torch.is_grad_enabled():
+            table = log_probs(slice(None))
+            actions = torch.from_numpy(choosing.draw(choosing.tabulate(table), deterministic)[0]).to(flat.device)
+            return actions, self.predict_values(obs), table.gather(1, actions[:, None])[:, 0]
+        # Within a rollout, a state that comes again costs only a look-up.
+        keys = state_keys(flat)
+        if action_masks is not None:
+            action_masks = torch.as_tensor(action_masks).reshape(len(flat), -1)
+            keys = list(zip(keys, state_keys(action_masks), strict=True))
+        self._choices.refresh()
+        tables = self._choices.rows(
+            keys, lambda rows: choosing.tabulate(log_probs(slice(None) if len(flat) == 1 else rows))
+        )
+        actions, chosen = (torch.from_numpy(each).to(flat.device) for each in choosing.draw(tables, deterministic))
+        return actions, self.predict_values(flat), chosen
 
     def evaluate_actions(
         self, obs: PyTorchObs, actions: Tensor, action_masks: Masks = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Values (batch, 1), log-probabilities (batch,), and entropies (batch,) measured from the action prior."""
-        visible, keys, rows = self._distinct_states(obs)
-        logits, values = self.policy_head(visible, keys), self.value_head(visible, keys)[rows]
-        if action_masks is not None:
-            logits, rows = _masked(logits[rows], action_masks), torch.arange(len(values), device=logits.device)
-        log_probs = logits.log_softmax(1)
-        log_prior = self.policy_head.actions.log_prior
-        if self.settings.barrier:
-            log_prior = log_prior if action_masks is None else _masked(log_prior.expand_as(logits), action_masks)
-            prior = log_prior.softmax(-1)
-            entropies = (log_probs * prior).sum(1) + torch.special.entr(prior).sum(-1)
-        else:
-            entropies = (log_probs.exp() * (log_prior - log_probs)).sum(1)
-        return values[:, None], log_probs[rows, actions.long().flatten()], entropies[rows]
+        """Values (batch, 1), log-probabilities (batch,), and in the entropies' place `choosing.spread` (batch,)."""
+        states = self.states(obs)
+        logits, log_prior = self.policy_head(states)
+        log_probs = choosing.log_probabilities(logits, action_masks)
+        chosen = log_probs.gather(1, actions.long().view(-1, 1))[:, 0]
+        return self.value_head(states)[:, None], chosen, choosing.spread(log_probs, log_prior, action_masks)
 
     def get_distribution(self, obs: PyTorchObs, action_masks: Masks = None) -> Any:
         return self.action_dist.proba_distribution(self._log_probs(obs, action_masks))
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
-        visible, keys, rows = self._distinct_states(obs)
-        return self.value_head(visible, keys)[rows, None]
-
-    def centred_units(self, obs: PyTorchObs) -> Tensor:
-        """Visible units less those of the first state seen, shape (batch, n_visible)."""
-        visible = self.features_extractor(obs)
-        if self.centre[0] < 0:
-            self.centre.copy_(visible[0])
-        return visible.sub_(self.centre)
+        if self.defer_values:
+            flat = self.features_extractor.flatten(obs)
+            return flat.new_zeros(len(flat), 1)
+        return self.value_head(self.states(obs))[:, None]
 
     def train(self, mode: bool = True) -> Self:
         if mode:
-            self._known_log_probs.forget()
-        return super().train(mode)
+            self._choices.forget()
+        return super().train(mode) if mode != self.training else self
 
     def _log_probs(self, obs: PyTorchObs, masks: Masks) -> Tensor:
-        """Shape (batch, n_actions). Within a rollout, a state that comes again costs only a look-up."""
-        if self._samples_afresh or self.training or torch.is_grad_enabled():
-            visible, keys, rows = self._distinct_states(obs)
-            return _masked(self.policy_head(visible, keys)[rows], masks).log_softmax(1)
-        flat = self.features_extractor.flatten(obs)
-        keys = state_keys(flat)
-        self._known_log_probs.refresh()
-        log_probs = self._known_log_probs.rows(
-            keys,
-            lambda new: self.policy_head(self._visible(take(flat, new)), [keys[row] for row in new]).log_softmax(1),
-        )
-        return log_probs if masks is None else _masked(log_probs, masks).log_softmax(1)
-
-    def _distinct_states(self, obs: PyTorchObs) -> tuple[Tensor, Keys | None, Tensor]:
-        """Visible units (distinct, n_visible), their keys, and each observation's row among them."""
-        flat = self.features_extractor.flatten(obs)
-        if self._samples_afresh:
-            return self._visible(flat), None, torch.arange(len(flat), device=flat.device)
-        keys = state_keys(flat)
-        examples = distinct(keys)
-        row_of = {key: row for row, key in enumerate(examples)}
-        rows = torch.tensor([row_of[key] for key in keys], device=flat.device)
-        return self._visible(take(flat, list(examples.values()))), list(examples), rows
-
-    def _visible(self, flat: Tensor) -> Tensor:
-        return self.centred_units(flat).mul_(self.salience)
+        return choosing.log_probabilities(self.policy_head(self.states(obs))[0], masks)
 
 
 class DBMPolicy(_Heads, ActorCriticPolicy):  # pyright: ignore[reportIncompatibleVariableOverride]
@@ -205,28 +190,11 @@ class DBMPolicy(_Heads, ActorCriticPolicy):  # pyright: ignore[reportIncompatibl
         value_head: `dbm` or `mlp`.
         sampler: A sampler's name.
         sampler_options: Its options, as plain data.
-        action_fields: An environment's `Layout.action_fields` as lists, for the balanced prior and factored actions.
+        layout: The environment's `Layout`. Without its entities, the whole observation is one entity.
+        action_fields: In place of a layout, its `action_fields` alone, as lists.
         **head_settings: Any field of `HeadSettings`, in place of the preset's value.
     """
 
 
 class MaskableDBMPolicy(_Heads, MaskableActorCriticPolicy):  # pyright: ignore[reportIncompatibleMethodOverride, reportIncompatibleVariableOverride]
     """`DBMPolicy` for `MaskablePPO`."""
-
-
-def _masked(logits: Tensor, masks: Masks) -> Tensor:
-    if masks is None:
-        return logits
-    allowed = torch.as_tensor(masks, device=logits.device).bool().reshape(logits.shape)
-    if not allowed.any(1).all():
-        raise ValueError("An action mask allows no action at all.")
-    return logits.masked_fill(~allowed, _MASKED)
-
-
-def _draw(log_probs: Tensor) -> Tensor:
-    """One action per row, shape (batch, 1). This takes one random number where `torch.multinomial` takes one each."""
-    cumulative = log_probs.exp().cumsum(1, dtype=torch.float64)
-    totals = cumulative[:, -1:]
-    return torch.searchsorted(cumulative, totals * torch.rand_like(totals), right=True).clamp_(
-        max=log_probs.shape[1] - 1
-    )

@@ -1,72 +1,55 @@
-"""How heads are built. Plain data, so that SB3 stores it as JSON."""
+"""How heads are built."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator
+
+from ..common.errors import InputError
+from ..common.settings import Settings
+
+MAX_HIDDEN_UNITS = 8192
+
+Layers = Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(min_length=1, max_length=16)]
+
+PAPER_HEADS: dict[str, Any] = {"hidden": (64, 64), "n_reads": 100, "estimator": "published", "coupling_limit": 0.0}
 
 
-@dataclass(frozen=True)
-class HeadSettings:
-    """
-    Attributes:
-        hidden: Units in each hidden layer.
-        n_reads: Reads per sampled state.
-        estimator: How free energies follow from reads: `marginals`, or the published `truncated`.
-        centred: Learn weights between centred units: hidden units around one half, and visible units around the first
-            state seen. It is the same family of models, but what never varies no longer drives every update.
-        level_actions: Count each action's couplings from their mean over actions, and its bias from the free energy
-            that they give undecided units. Otherwise strong couplings favour an action in every state, even couplings
-            that were learned from its penalties.
-        coupling_limit: The most that the spectral norm of a DBM's couplings between spins may reach; 0 is no limit.
-            From 1, chains stop mixing and the `marginals` estimator fails.
-        balanced_prior: Start each kind of action with equal probability, and measure entropy from there.
-        barrier: Report -KL(prior, policy) in place of the entropy. Unlike the entropy's, its pull on an action does not
-            fade as that action becomes rare, so `ent_coef` then prevents collapse.
-        state_step: Step size of the weights on the visible units, as a multiple of the learning rate.
-        action_step: The same for the weights on the action units.
-        action_bias_step: The same for the action units' biases.
-        factored_step: Step size of the weights that actions with a common field share, as a multiple of the last two.
-            At 0 there are none.
-        value_scale: The value head's temperature, or an MLP value head's output scale.
-    """
+class HeadSettings(Settings):
+    """docs/method.md explains each."""
 
-    hidden: Sequence[int] = (64, 64)
-    n_reads: int = 32
-    estimator: Literal["marginals", "truncated"] = "marginals"
-    centred: bool = True
-    level_actions: bool = True
-    coupling_limit: float = 0.8
-    balanced_prior: bool = True
-    barrier: bool = False
-    state_step: float = 3.0
-    action_step: float = 3.0
-    action_bias_step: float = 3.0
-    factored_step: float = 0.5
-    value_scale: float = 0.1
-
-    def __post_init__(self) -> None:
-        if not self.hidden or min(self.hidden) < 1:
-            raise ValueError(f"hidden needs one or more layers of at least one unit, not {self.hidden}.")
-        if self.estimator not in ("marginals", "truncated"):
-            raise ValueError(f"estimator must be 'marginals' or 'truncated', not {self.estimator!r}.")
+    hidden: Layers = Field(default=(16, 16), description="Units in each hidden layer, for each entity.")
+    tied: bool = Field(default=True, description="Give every entity its own hidden units, and the same weights.")
+    n_reads: int = Field(default=32, ge=1, le=10_000, description="Reads per sampled state.")
+    estimator: Literal["mean-energy", "marginals", "truncated", "published"] = Field(
+        default="mean-energy", description="How free energies follow from reads. Only mean-energy can be tied."
+    )
+    coupling_limit: float = Field(
+        default=0.8, ge=0, description="The largest spectral norm of the couplings between hidden spins; 0 is no limit."
+    )
 
     @classmethod
     def from_preset(cls, preset: str = "default", **changes: Any) -> Self:
         if preset not in ("default", "paper"):
-            raise ValueError(f"preset must be 'default' or 'paper', not {preset!r}.")
-        return replace(cls(**_PAPER) if preset == "paper" else cls(), **changes)
+            raise InputError(f"preset must be 'default' or 'paper', not {preset!r}.")
+        return cls.parse((PAPER_HEADS if preset == "paper" else {}) | changes)
 
+    @property
+    def ties_entities(self) -> bool:
+        return self.tied and self.estimator == "mean-energy"
 
-_PAPER: dict[str, Any] = {
-    "n_reads": 100,
-    "estimator": "truncated",
-    "centred": False,
-    "level_actions": False,
-    "coupling_limit": 0.0,
-    "balanced_prior": False,
-    "factored_step": 0.0,
-    "action_step": 1.0,
-    "action_bias_step": 1.0,
-    "state_step": 1.0,
-    "value_scale": 1.0,
-}
+    @property
+    def samples_afresh(self) -> bool:
+        """Whether every evaluation draws new reads, as published, and not only the first of a rollout."""
+        return self.estimator in ("truncated", "published")
+
+    @field_validator("hidden", mode="before")
+    @classmethod
+    def _split_layers(cls, value: Any) -> Any:
+        return str(value).replace(",", " ").replace("x", " ").split() if isinstance(value, str | int) else value
+
+    @field_validator("hidden")
+    @classmethod
+    def _few_enough_units(cls, value: tuple[int, ...]) -> tuple[int, ...]:
+        if sum(value) > MAX_HIDDEN_UNITS:
+            raise ValueError(f"the layers have more than the limit of {MAX_HIDDEN_UNITS:,} units in all")
+        return value

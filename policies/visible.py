@@ -35,6 +35,7 @@ class VisibleUnits(BaseFeaturesExtractor):
         source = np.repeat(np.arange(len(entries)), [len(units) for units in entries])
         start, width, end = np.array([unit for units in entries for unit in units], np.float32).reshape(-1, 3).T
         super().__init__(observation_space, len(source))
+        self.n_entries = len(entries)
         self.has_categories = bool(np.isfinite(end).any())
         for name, values in {"source": source, "start": start, "slope": 1 / width, "end": end}.items():
             self.register_buffer(name, torch.from_numpy(values.copy()), persistent=False)

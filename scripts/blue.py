@@ -48,6 +48,8 @@ def train(
         return
     agent = describe(run.settings.own_code or run.settings.agent, run.info["sampler"])
     say(f"Trained {agent} on {run.settings.env}: {run.path}")
+    if carried_over := run.info.get("carried_over"):
+        say(carried_over)
     say(f"{len(run.rewards)} episodes in {run.seconds.sum():.1f} s")
     say(f"Mean return of the last {len(last)}: {last.mean():.4g}")
     for name in run.episodes[-1].defenders:

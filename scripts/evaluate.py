@@ -76,6 +76,8 @@ def evaluate(
 
 def _show_run(result: "Evaluation") -> None:
     say(f"{describe(result.agent, result.sampler)} on {result.env}, {len(result.returns)} episodes")
+    if result.carried_over:
+        say(result.carried_over)
     interval = " (95% interval {:.4g} to {:.4g})".format(*result.interval) if result.interval else ""
     say(f"Mean return: {result.mean_return:.4g}{interval}")
     for name, mean in result.defenders.items():

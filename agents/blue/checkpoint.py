@@ -9,20 +9,12 @@ import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from ...common.errors import InputError
 from ...common.storage import read_arrays, write_arrays
 from .files import CHECKPOINT
-from .run import Run
-from .settings import RunSettings
 
 Arrays = dict[str, np.ndarray]
 
-FORMAT_VERSION = 1  # of the checkpoint alone
-
-# Stored weights are multiplied by their step sizes.
-_MEANING_OF_WEIGHTS = {
-    "centred", "level_actions", "value_scale", "state_step", "action_step", "action_bias_step", "factored_step"
-}  # fmt: skip
+FORMAT_VERSION = 2  # of the checkpoint alone
 
 
 def write_checkpoint(folder: Path, arrays: Arrays, header: Mapping[str, Any]) -> None:
@@ -49,15 +41,15 @@ def model_arrays(model: BaseAlgorithm) -> Arrays:
     }
 
 
-def restore_model(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) -> None:
-    """The inverse of `model_arrays`."""
-    _set_weights(model, arrays, folder, env)
-    positions = {name: position for position, (name, _) in enumerate(model.policy.named_parameters())}
+def restore_progress(model: BaseAlgorithm, arrays: Arrays) -> None:
+    """The inverse of `model_arrays`, but for the weights."""
+    optimiser, names = model.policy.optimizer, {each: name for name, each in model.policy.named_parameters()}
+    ordered = (each for group in optimiser.param_groups for each in group["params"])
+    positions = {names[each]: position for position, each in enumerate(ordered)}
     states = defaultdict(dict)
-    for name, tensor in _section(arrays, "optimiser.").items():
+    for name, tensor in section(arrays, "optimiser.").items():
         weights_name, _, key = name.rpartition(".")
         states[positions[weights_name]][key] = tensor
-    optimiser = model.policy.optimizer
     optimiser.load_state_dict(optimiser.state_dict() | {"state": states})
     torch.set_rng_state(torch.from_numpy(arrays["generator.torch"]))
     if model.device.type == "cuda" and "generator.cuda" in arrays:
@@ -67,32 +59,7 @@ def restore_model(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) 
     model.num_timesteps = int(arrays["timesteps"][0])
 
 
-def load_weights(model: BaseAlgorithm, run: Run, settings: RunSettings) -> Arrays:
-    """Gives `model`, which was built from `settings`, the weights of `run`. Returns its whole checkpoint."""
-    arrays, _ = read_checkpoint(run.path)
-    _set_weights(model, arrays, run.path, settings.env)
-    if conflicts := run.settings.conflicts_with(settings, only=_MEANING_OF_WEIGHTS):
-        raise InputError(
-            f"The weights in {run.path} would mean another model under these settings: its {'; its '.join(conflicts)}."
-        )
-    return arrays
-
-
-def _set_weights(model: BaseAlgorithm, arrays: Arrays, folder: Path, env: str) -> None:
-    stored, wanted = _section(arrays, "policy."), model.policy.state_dict()
-    misfit = f"The model in {folder} does not fit"
-    if stored.keys() != wanted.keys():
-        raise InputError(f"{misfit} these settings: it is another kind of agent, preset or depth.")
-    for name, tensor in stored.items():
-        if tensor.shape != wanted[name].shape:
-            raise InputError(
-                f"{misfit} {env}: its observations, actions or hidden layers differ "
-                f"({name} has shape {tuple(tensor.shape)}, not {tuple(wanted[name].shape)})."
-            )
-    model.policy.load_state_dict(stored)
-
-
-def _section(arrays: Arrays, prefix: str) -> dict[str, torch.Tensor]:
+def section(arrays: Arrays, prefix: str) -> dict[str, torch.Tensor]:
     return {
         name.removeprefix(prefix): torch.from_numpy(array) for name, array in arrays.items() if name.startswith(prefix)
     }

@@ -40,6 +40,7 @@ class Evaluation:
         interval: 95% Student's t interval of the mean; None for a single episode.
         do_nothing_return: Mean return of doing nothing in the same episodes; None if there is no such action.
         action_shares: The share of steps that each action took, by name, most used first.
+        carried_over: On another network than its own, which of the agent's weights apply there.
         qpu_seconds: QPU access time; estimated from D-Wave's timing model when the sampler was the emulator.
         chain_break_fraction: None unless reads took the QPU path.
         defenders: Each one's mean return, if there are several. `returns` are their means.
@@ -58,6 +59,7 @@ class Evaluation:
     interval: tuple[float, float] | None
     do_nothing_return: float | None
     action_shares: dict[str, float]
+    carried_over: str | None
     qpu_seconds: float
     chain_break_fraction: float | None
     defenders: dict[str, float]
@@ -117,8 +119,7 @@ def evaluate(
         if timeline is not None:
             _check_timeline(Path(timeline), log, force)
         layout, learner = layout_of(log), stack.enter_context(open_learner(settings, log, qpu_ledger))
-        if settings.kind.learns:
-            learner.start_from(run)
+        carried_over = learner.start_from(run) if settings.kind.learns else None
         most_steps = max(_ENDLESS_STEPS, layout.episode_steps or 10 * max((e.steps for e in run.episodes), default=0))
 
         actors = [learner.actor(deterministic)]
@@ -154,6 +155,7 @@ def evaluate(
         interval=mean_interval(returns),
         do_nothing_return=_mean_return(idle),
         action_shares={name: count / counts.total() for name, count in counts.most_common()},
+        carried_over=carried_over,
         qpu_seconds=statistics.get("qpu_seconds", 0.0),
         chain_break_fraction=statistics.get("chain_break_fraction"),
         defenders={name: float(np.mean([episode.defenders[name] for episode in own])) for name in log.defenders},

@@ -10,12 +10,15 @@ import safetensors
 from ...common.settings import fold
 from .files import CHECKPOINT
 
-_OFF_UNLESS_STORED = {"level_actions": False, "coupling_limit": 0.0}  # the earliest runs lack these keys
+_UNLESS_STORED = {"level_actions": False, "coupling_limit": 0.0}  # the earliest runs lack these keys
 
 
 def migrate(info: dict[str, Any], folder: Path) -> dict[str, Any]:
     """The content of run.json as format 2 has it. `format_version` stays."""
-    settings = _OFF_UNLESS_STORED | info["settings"]
+    settings = _UNLESS_STORED | info["settings"]
+    if settings.get("hidden"):  # `stock` and the references have no heads
+        settings |= {"tied": False, "aids": bool(settings.get("reward_changes") or settings.get("scale_rewards"))}
+        settings["estimator"] = settings.get("estimator") or "mean-energy"
     if fold(settings.get("env", "paper")) == "paper":
         settings["env"] = "paper-0.1"
     return info | {"settings": settings, "updated": _has_optimiser_state(folder / CHECKPOINT)}

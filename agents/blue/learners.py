@@ -30,8 +30,11 @@ class Learner(Protocol):
         """Whether it has made an update, in this sitting or an earlier one."""
         ...
 
-    def start_from(self, run: Run) -> None:
-        """Takes over what `run` has learned, or refuses if that would mean something else here."""
+    def start_from(self, run: Run) -> str | None:
+        """Takes over what `run` has learned, or refuses if that would mean something else here.
+
+        Returns which weights carried over, if the network is another one.
+        """
 
     def advance(self, logger: Logger) -> None:
         """One round of training, such as a rollout and an update."""

@@ -10,10 +10,9 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from ...common.errors import InputError
 from ...common.settings import fold
 from ...envs.spec import EnvSpec
-from .checkpoint import load_weights
 from .episode_log import EpisodeLog
 from .interface import EnvOnDemand, Interface
-from .matching import check_same_meaning, trained_interface
+from .matching import load_weights, trained_interface
 from .models import make_model
 from .own_algorithm import OwnAlgorithm
 from .run import Run
@@ -49,11 +48,10 @@ def load_model(run: Run | str | Path, **changes: Any) -> Any:
     else:
         with closing(spec.open_vec(1)) as venv:
             interface = Interface.of(venv)
-        check_same_meaning(run, settings, interface)
     venv = DummyVecEnv([lambda: EnvOnDemand(interface, spec.open)] * settings.n_envs)
     if settings.kind.is_own:
         (learner := OwnAlgorithm(settings, EpisodeLog(venv))).start_from(run)
         return learner.model
     model = make_model(settings, venv)
-    load_weights(model, run, settings)
+    load_weights(model, run, settings, interface)
     return model

@@ -1,6 +1,5 @@
 """From settings to environments and an SB3 model."""
 
-from dataclasses import fields
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -22,9 +21,7 @@ Model = PPO | MaskablePPO
 
 MAX_ROLLOUT_VALUES = 2**30
 
-_PPO_SETTINGS = {
-    "learning_rate", "batch_size", "n_epochs", "gamma", "gae_lambda", "clip_range", "ent_coef", "normalize_advantage"
-}  # fmt: skip
+_PPO_SETTINGS = {"learning_rate", "batch_size", "n_epochs", "gamma", "gae_lambda", "clip_range", "ent_coef"}
 _SB3_ROLLOUT_STEPS = 2048
 
 
@@ -52,14 +49,16 @@ def make_model(settings: RunSettings, venv: VecEnv, qpu_ledger: Path | None = No
         arguments |= settings.model_dump(include=_PPO_SETTINGS)
         arguments["batch_size"] = min(arguments["batch_size"], arguments["n_steps"] * venv.num_envs)
         arguments["target_kl"] = settings.target_kl or None
+        if settings.aids:  # these would raise a rollout in which nothing happened to the size of one that mattered
+            arguments |= {"normalize_advantage": False, "max_grad_norm": 100.0}
         arguments["policy"] = dbm_policy
         arguments["policy_kwargs"] = {
             "policy_head": policy_head,
             "value_head": value_head,
             "sampler": settings.sampler,
             "sampler_options": settings.options(qpu_ledger),
-            "action_fields": layout.action_fields.tolist(),
-            **settings.model_dump(include={field.name for field in fields(HeadSettings)}),
+            "layout": layout,
+            **settings.model_dump(include=set(HeadSettings.model_fields)),
         }
     return algorithm(env=venv, seed=settings.seed, device=settings.device, **arguments)
 

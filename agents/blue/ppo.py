@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,49 +10,48 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from ...common.errors import RunError
-from ...envs.factory import layout_of
-from ...policies import DBMPolicy, DBMPolicyHead, HeadSettings, MaskableDBMPolicy
-from .callbacks import Salience, Settling, StopAtLastEpisode, ValuesInOneBatch
-from .checkpoint import Arrays, load_weights, model_arrays, restore_model
+from ...common.errors import InputError, RunError
+from .advantages import Advantages
+from .callbacks import StopAtLastEpisode, fade_exploration
+from .checkpoint import Arrays, model_arrays, restore_progress
+from .critic import LinearCritic
 from .episode_log import EpisodeLog
 from .interface import Interface
-from .matching import check_same_meaning
+from .matching import load_weights
 from .models import has_masks, make_model
 from .run import Run
 from .settings import RunSettings
-from .wrappers import RewardAids
 
 
 class PPOLearner:
     """Unmodified SB3 PPO, driven one rollout at a time."""
 
     def __init__(self, settings: RunSettings, log: EpisodeLog, qpu_ledger: Path | None) -> None:
-        self.settings = settings
-        self.aids = RewardAids(log, gamma=settings.gamma, changes=settings.reward_changes, scale=settings.scale_rewards)
-        if settings.kind.is_sampled:
-            _load_kernels(settings.estimator)
-        self.model = make_model(settings, self.aids, qpu_ledger)
+        self.settings, self.log = settings, log
+        self.model = make_model(settings, log, qpu_ledger)
         self.callbacks: list[BaseCallback] = [StopAtLastEpisode(log, settings.episodes)]
-        self.sampler = self.salience = None
-        if isinstance(policy := self.model.policy, DBMPolicy | MaskableDBMPolicy):
+        self.sampler = self.critic = None
+        self._updated_before = False
+        if settings.kind.heads:
+            policy: Any = self.model.policy
             self.sampler = policy.sampler
-            if settings.salience:
-                self.salience = Salience(policy.features_dim)
-                self.callbacks.append(self.salience)
-            # In this order, salience sees the rewards before actions are charged, and the advantages see them after.
-            self.callbacks += [Settling(settings, layout_of(log).idle_action), ValuesInOneBatch()]
+            if settings.aids:
+                self.critic = LinearCritic(policy.units.n_visible, log.num_envs)
+            self.callbacks.append(Advantages(self.critic))
 
     @property
     def updated(self) -> bool:
-        return bool(self.model.policy.optimizer.state)
+        return self._updated_before or bool(self.model.policy.optimizer.state)
 
-    def start_from(self, run: Run) -> None:
-        check_same_meaning(run, self.settings, Interface.of(self.aids))
-        self._restore_aids(load_weights(self.model, run, self.settings))  # the weights were learned at these scales
+    def start_from(self, run: Run) -> str | None:
+        arrays, carried = load_weights(self.model, run, self.settings, Interface.of(self.log))
+        self._restore_critic(arrays, whole=not carried)
+        return carried
 
     def advance(self, logger: Logger) -> None:
         self.model.set_logger(logger)
+        if self.settings.aids:
+            fade_exploration(self.model, self.settings.ent_coef, self.settings.learning_rate)
         rollout_steps = self.model.n_steps * self.model.n_envs
         try:
             self.model.learn(rollout_steps, self.callbacks, log_interval=None, reset_num_timesteps=False)  # pyright: ignore[reportArgumentType]
@@ -66,11 +65,11 @@ class PPOLearner:
     def actor(self, deterministic: bool) -> Callable[[Any], np.ndarray]:
         policy: Any = self.model.policy
         policy.set_training_mode(False)
-        masked = has_masks(self.aids)
+        masked = has_masks(self.log)
 
         @torch.no_grad()
         def act(observations: Any) -> np.ndarray:
-            masks = {"action_masks": get_action_masks(self.aids)} if masked else {}
+            masks = {"action_masks": get_action_masks(self.log)} if masked else {}
             distribution = policy.get_distribution(policy.obs_to_tensor(observations)[0], **masks)
             return distribution.get_actions(deterministic).cpu().numpy()
 
@@ -80,20 +79,19 @@ class PPOLearner:
         return all(weights.detach().norm().isfinite() for weights in self.model.policy.parameters())
 
     def arrays(self) -> Arrays:
-        salience = {"salience_sums": self.salience.sums} if self.salience else {}
-        return model_arrays(self.model) | {"reward_moments": self.aids.moments} | salience
+        sums = self.critic.arrays if self.critic else {}
+        return model_arrays(self.model) | {f"critic.{name}": array for name, array in sums.items()}
 
     def restore(self, run: Run, arrays: Arrays) -> None:
-        check_same_meaning(run, self.settings, Interface.of(self.aids))
-        restore_model(self.model, arrays, run.path, self.settings.env)
-        self._restore_aids(arrays)
+        arrays, carried = load_weights(self.model, run, self.settings, Interface.of(self.log))
+        if carried:
+            raise InputError(f"The environment has changed since {run.path} began. Use --init-from for a new run.")
+        self._updated_before = not run.untrained
+        restore_progress(self.model, arrays)
+        self._restore_critic(arrays, whole=True)
 
-    def _restore_aids(self, arrays: Arrays) -> None:
-        self.aids.moments = arrays["reward_moments"]
-        if self.salience:
-            self.salience.sums = arrays.get("salience_sums", self.salience.sums)
-
-
-def _load_kernels(estimator: Literal["marginals", "truncated"]) -> None:
-    """Compiling them takes seconds the first time, which must not count as an episode's."""
-    DBMPolicyHead(1, 2, HeadSettings(hidden=(2, 2), estimator=estimator))(torch.ones(1, 1)).sum().backward()
+    def _restore_critic(self, arrays: Arrays, *, whole: bool) -> None:
+        """Its sums belong to one network, but the reward's unit goes wherever the value head does."""
+        if self.critic:
+            names = [name for name in (self.critic.arrays if whole else ["changes"]) if f"critic.{name}" in arrays]
+            self.critic.arrays |= {name: arrays[f"critic.{name}"].copy() for name in names}

@@ -83,7 +83,7 @@ def train(
         if stored and settings.kind.is_resumable and ((out / files.CHECKPOINT).exists() or stored.info["episodes"]):
             session.restore(stored)
         elif settings.init_from:
-            session.learner.start_from(Run(settings.init_from))
+            session.carried_over = session.learner.start_from(Run(settings.init_from))
         session.begin(files.own_files(out, copies) if force else [])  # only now that it is known to be able to start
         session.run(UserCallbacks(list(callbacks)), progress or (lambda done, total: None))
     run = Run(out)
@@ -123,6 +123,7 @@ class _Session:
         self.settings, self.spec, self.folder = settings, spec, folder
         self.log, self.learner, self.qpu_ledger = log, learner, qpu_ledger
         self.earlier_statistics: dict[str, float] = {}
+        self.carried_over: str | None = None
         self.versions = {"primaite": log.get_attr("installation")[0].version} if log.has_attr("installation") else {}
 
     def restore(self, stored: Run) -> None:
@@ -132,7 +133,7 @@ class _Session:
         arrays, header = read_checkpoint(self.folder)
         self.learner.restore(stored, arrays)
         self.log.episodes = from_arrays(arrays)
-        self.earlier_statistics = header["sampler_statistics"]
+        self.earlier_statistics, self.carried_over = header["sampler_statistics"], stored.info.get("carried_over")
 
     def begin(self, replaced: list[Path]) -> None:
         """Stores what the run is trained on, in place of an earlier run's files."""
@@ -143,7 +144,8 @@ class _Session:
                 path.unlink()
         Interface.of(self.log).write(self.folder / files.LAYOUT)
         files.write_copies(self.folder, self.spec.inputs)
-        if self.settings.init_from:
+        # A checkpoint of an older format needs settings that the new run.json lacks, so it is rewritten first.
+        if self.settings.init_from or (self.folder / files.CHECKPOINT).exists():
             self.save()
         else:
             self.write_summary()
@@ -185,6 +187,7 @@ class _Session:
         statistics = self._statistics()
         facts: dict[str, Any] = {
             "updated": self.learner.updated,
+            "carried_over": self.carried_over,
             "scenario_id": self.spec.identity(),
             "input_checksums": {setting: own.checksum for setting, own in self.spec.inputs.items()},
             "scenario": {setting: copy.model_dump() for setting, copy in files.list_copies(self.spec.inputs).items()},

@@ -86,16 +86,18 @@ def test_the_paper_preset_trains_every_weight():
     model = build(preset="paper")
     before = {name: weights.clone() for name, weights in model.policy.named_parameters() if weights.numel()}
     model.learn(64)
-    assert not [name for name, weights in before.items() if torch.equal(weights, model.policy.get_parameter(name))]
+    unchanged = [name for name, weights in before.items() if torch.equal(weights, model.policy.get_parameter(name))]
+    assert unchanged == ["policy_head.body.state_biases", "policy_head.body.constant"]  # they shift all logits alike
 
 
-@pytest.mark.parametrize("limit", [0.6, 0])
+@pytest.mark.parametrize("limit", [0.75, 0])
 def test_training_keeps_couplings_within_their_limit(limit):
     policy = build(coupling_limit=limit).learn(900).policy
     norms = [
-        torch.linalg.matrix_norm(head.machine().couplings / 4, 2) for head in (policy.policy_head, policy.value_head)
+        torch.linalg.matrix_norm(head.body.machine().couplings / 4, 2)
+        for head in (policy.policy_head, policy.value_head)
     ]
-    assert (max(norms) <= 0.6) == bool(limit)
+    assert (max(norms) <= 0.75) == bool(limit)
 
 
 def test_each_distinct_state_is_sampled_once_per_head_per_rollout():
@@ -127,11 +129,10 @@ def test_draws_follow_the_distribution_and_respect_masks():
     with torch.no_grad():
         actions, _, log_probs = policy(observations, action_masks=masks)
         distribution = policy.get_distribution(observations, masks)
-        _, evaluated, entropies = policy.evaluate_actions(observations, actions, torch.tensor(masks))
+        _, evaluated, _ = policy.evaluate_actions(observations, actions, torch.tensor(masks))
     assert (actions != 0).all()
     torch.testing.assert_close(actions.bincount() / 20_000, distribution.distribution.probs[0], atol=0.012, rtol=0)
     torch.testing.assert_close((log_probs, evaluated), (distribution.log_prob(actions),) * 2)
-    torch.testing.assert_close(entropies, distribution.entropy())
     with pytest.raises(ValueError, match="no action at all"):
         policy(observations[:1], action_masks=np.zeros((1, 4), bool))
 
@@ -146,12 +147,12 @@ def test_the_balanced_prior_gives_each_kind_an_equal_start(head):
 def test_continuous_actions_and_unknown_arguments_are_refused():
     with pytest.raises(ValueError, match="Discrete actions"):
         PPO(DBMPolicy, "Pendulum-v1")
-    with pytest.raises(TypeError, match="hiden"):
+    with pytest.raises(ValueError, match="hiden"):
         build(hiden=(4,))
 
 
-def test_the_barrier_is_the_divergence_from_the_prior_over_allowed_actions():
-    policy = build(MaskablePPO, barrier=True, action_fields=[[0], [1], [1], [1]]).learn(128).policy
+def test_the_entropy_term_is_the_divergence_from_the_prior_over_allowed_actions():
+    policy = build(MaskablePPO, action_fields=[[0], [1], [1], [1]]).learn(128).policy
     observation, mask = torch.tensor([3]), torch.tensor([[True, True, True, False]])
     prior = torch.tensor([3, 1, 1]) / 5
     probabilities = policy.get_distribution(observation, mask).distribution.probs[0, :3]

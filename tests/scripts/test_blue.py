@@ -40,7 +40,7 @@ def test_evaluate_gives_an_interval_the_floor_and_named_actions(qblue, run, tmp_
         ("train --env papr --out OUT", "Did you mean 'paper'"),
         ("train --episodes 0 --out OUT", "episodes: Input should be greater"),
         ("train --config missing.yaml --out OUT", "missing.yaml: No such file"),
-        ("train --env ddos --sampler exact --out OUT", "at most 20 units"),
+        ("train --env ddos --sampler exact --hidden 64,64 --out OUT", "at most 20 units"),
         ("train --env ddos --sampler qpu --out OUT", "--qpu-budget"),
         ("train --env gym:CartPole-v1 --agent do-nothing --out OUT", "no action that does nothing"),
         ("train --env gym:Blackjack-v1 --out OUT", "observations"),
@@ -48,7 +48,7 @@ def test_evaluate_gives_an_interval_the_floor_and_named_actions(qblue, run, tmp_
         ("train --out RUN", "already holds a run"),
         ("train --out RUN/run.json", "run.json"),
         ("evaluate OUT", "run.json does not exist"),
-        ("evaluate RUN --env paper", "it has 20 actions, the environment 2,525"),
+        ("evaluate RUN --env paper", "it has no weights for the operation"),
         ("evaluate RUN --timeline one.docx", ".png, .svg or .pdf"),
     ],
 )

@@ -1,11 +1,10 @@
-import copy
-
 import numpy as np
 import pytest
 import torch
 from qblue.agents import RunSettings, evaluate, train
 from qblue.envs import InputError
-from qblue.policies import DBMPolicyHead, DBMValueHead, HeadSettings
+
+from ...policies.layered import hosts, make_policy
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -17,16 +16,14 @@ def test_the_cpu_never_stands_in_for_a_missing_gpu(small, tmp_path):
 
 
 @needs_gpu
-@pytest.mark.parametrize("preset", ["default", "paper"])
-@pytest.mark.parametrize("sizes", [(9,), (9, 70)])
-def test_heads_agree_with_the_cpu(preset, sizes):
-    torch.manual_seed(0)
-    head = (DBMValueHead if len(sizes) == 1 else DBMPolicyHead)(*sizes, HeadSettings.from_preset(preset))
-    visible, results = torch.rand(5, 9), []
-    for each, device in ((copy.deepcopy(head).cuda(), "cuda"), (head, "cpu")):
-        outputs = each(visible.to(device))
-        outputs.sin().sum().backward()
-        results.append([outputs.cpu(), each.machine.couplings[0].grad.cpu(), each.machine.state.weights.grad.cpu()])
+@pytest.mark.parametrize("changes", [{}, {"layout": hosts(3)}, {"estimator": "truncated"}, {"estimator": "marginals"}])
+def test_heads_agree_with_the_cpu(changes):
+    results = []
+    for device in ("cuda", "cpu"):
+        policy = make_policy(n_entries=6, n_reads=100, **changes).to(device)
+        values, log_probs, _ = policy.evaluate_actions(torch.eye(6, device=device), torch.arange(6, device=device))
+        (values.sum() + log_probs.sum()).backward()
+        results.append([each.cpu() for each in (values, log_probs, *(weights.grad for weights in policy.parameters()))])
     torch.testing.assert_close(*results, atol=2e-3, rtol=2e-3)
 
 

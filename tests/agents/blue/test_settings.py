@@ -18,9 +18,9 @@ def read(tmp_path):
 
 def test_settings_are_read_as_people_type_them(read):
     typed = "\ufeffAgent: DBM_Policy\r\nLearning-Rate: 1e-3\r\nepisodes: 1e3\r\n"
-    typed += "seed: '7'\r\nhidden: 32, 16\r\ncentred: OFF\r\n"
+    typed += "seed: '7'\r\nhidden: 32, 16\r\ntied: OFF\r\n"
     assert read(typed) == RunSettings(
-        agent="dbm-policy", learning_rate=0.001, episodes=1000, seed=7, hidden=(32, 16), centred=False
+        agent="dbm-policy", learning_rate=0.001, episodes=1000, seed=7, hidden=(32, 16), tied=False
     )
 
 
@@ -55,13 +55,12 @@ def test_the_paper_preset_is_the_published_one():
     assert (settings.hidden, settings.n_reads, settings.estimator, settings.learning_rate) == (
         (64, 64),
         100,
-        "truncated",
+        "published",
         3e-4,
     )
-    aids = ("reward_changes", "scale_rewards", "centred", "balanced_prior", "factored_step", "ent_coef", "target_kl")
-    aids += ("barrier", "salience", "settle_after", "action_cost", "level_actions", "coupling_limit")
-    assert not any(getattr(settings, name) for name in aids)
-    assert settings.state_step == settings.action_step == settings.action_bias_step == settings.value_scale == 1
+    assert not any(
+        getattr(settings, name) for name in ("aids", "ties_entities", "ent_coef", "target_kl", "coupling_limit")
+    )
     assert RunSettings(preset="paper").with_changes(preset="default").resolved() == RunSettings().resolved()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from qblue.agents import Run, RunSettings, evaluate, load_model, train
-from qblue.agents.blue.callbacks import ValuesInOneBatch
+from qblue.agents.blue.advantages import Advantages
 from qblue.agents.blue.checkpoint import read_checkpoint
 from qblue.agents.blue.episode_log import EpisodeLog
 from qblue.agents.blue.models import env_seed
@@ -63,13 +63,13 @@ def test_stock_is_plain_sb3_whatever_the_settings_say(small, short_episodes, tmp
 def test_valuing_a_rollout_at_once_changes_no_advantage(small, tmp_path):
     advantages = []
     for deferred in (True, False):
-        settings = small(n_envs=2, n_steps=64).resolved()
+        settings = small(n_envs=2, n_steps=96, aids=False).resolved()
         learner = PPOLearner(settings, EpisodeLog(EnvSpec(settings).open_vec(2)), tmp_path)
-        learner.callbacks = [ValuesInOneBatch()] if deferred else []
+        learner.callbacks = [Advantages(None)] if deferred else []
         learner.advance(Logger(None, []))
         advantages.append(learner.model.rollout_buffer.advantages)
-    assert np.abs(advantages[0]).max() > 0.1
-    np.testing.assert_allclose(*advantages, atol=1e-3)
+    assert np.abs(advantages[0]).max() > 0.005
+    np.testing.assert_allclose(*advantages, atol=1e-5)
 
 
 def test_episodes_hold_the_environments_own_returns(tmp_path):
@@ -159,24 +159,23 @@ def test_a_run_can_start_from_anothers_weights(small, tmp_path):
     source = train(small(), tmp_path / "source")
     frozen = train(small(init_from=source.path, seed=9, episodes=1, learning_rate=1e-20), tmp_path / "frozen")
     for name, array in weights(source).items():
-        if name != "policy.salience":  # it follows the rewards, whatever the learning rate
-            np.testing.assert_allclose(weights(frozen)[name], array, atol=1e-12)
+        np.testing.assert_allclose(weights(frozen)[name], array, atol=1e-12)
     for changes, cause in [
-        ({"env": "ddos", "training_config": None}, "actions, the environment 20"),
-        ({"agent": "mlp"}, "another kind of agent"),
-        ({"hidden": (8, 9)}, "hidden layers differ"),
-        ({"action_step": 50}, r"would mean another model .* its action_step is .*, not 50"),
+        ({"env": "ddos", "training_config": None}, "no weights for the operation 'add ALLOW'"),
+        ({"agent": "mlp"}, "agent is dbm, not mlp"),
+        ({"hidden": (8, 9)}, "its hidden is"),
+        ({"tied": False}, "its tied is True"),
     ]:
         with pytest.raises(InputError, match=cause):
             train(small(init_from=source.path, **changes), tmp_path / "misfit")
 
 
-def test_weights_are_not_played_at_another_scale(small, tmp_path):
+def test_weights_are_not_played_as_another_model(small, tmp_path):
     run = train(small(episodes=1), tmp_path)
     assert evaluate(run, episodes=1, learning_rate=1).returns == evaluate(run, episodes=1).returns
     for use in (evaluate, load_model):
-        with pytest.raises(InputError, match="its state_step is"):
-            use(run, state_step=50)
+        with pytest.raises(InputError, match="its estimator is"):
+            use(run, estimator="marginals")
 
 
 @pytest.mark.parametrize("agent", ["dbm", "mlp"])
