@@ -11,7 +11,8 @@ MAX_HIDDEN_UNITS = 8192
 
 Layers = Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(min_length=1, max_length=16)]
 
-PAPER_HEADS: dict[str, Any] = {"hidden": (64, 64), "n_reads": 100, "estimator": "published", "coupling_limit": 0.0}
+# The authors pool 100 reads from each of two copies on the chip.
+PAPER_HEADS: dict[str, Any] = {"hidden": (64, 64), "n_reads": 200, "estimator": "published", "coupling_limit": 0.0}
 
 
 class HeadSettings(Settings):

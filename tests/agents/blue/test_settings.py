@@ -54,7 +54,7 @@ def test_the_paper_preset_is_the_published_one():
     settings = RunSettings(preset="paper").resolved()
     assert (settings.hidden, settings.n_reads, settings.estimator, settings.learning_rate) == (
         (64, 64),
-        100,
+        200,
         "published",
         3e-4,
     )
