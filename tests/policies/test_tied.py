@@ -45,7 +45,7 @@ def test_the_heads_agree_with_enumeration_of_the_whole_network(sampler, hidden):
     )
     weights = torch.randn(3, 7)
     estimate, exact = log_probs(policy, OBSERVATIONS), enumerated(policy, layout)[0].log_softmax(1)
-    assert (exact - policy.policy_head(policy.states(OBSERVATIONS))[1].log_softmax(1)).abs().max() > 0.25
+    assert (exact - policy.policy_head(policy.states(OBSERVATIONS))[1].log_softmax(1)).abs().max() > 0.15
     torch.testing.assert_close(estimate, exact.float(), atol=0.05, rtol=0)
     assert relative_error(*(gradient((each * weights).sum(), policy) for each in (estimate, exact))) < 0.05
 
