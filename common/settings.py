@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from functools import cache
 from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
@@ -34,17 +35,15 @@ class Settings(BaseModel):
     def _respell(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
-        names = {fold(name): name for name in cls.model_fields}
-        respelt = {}
+        spellings, respelt = _spellings(cls), {}
         for key, value in data.items():
-            if (name := names.get(fold(key))) is None:
+            if (found := spellings.get(fold(key))) is None:
                 raise ValueError(f"unknown setting {key!r}. {suggest(key, cls.model_fields)}")
+            name, is_number, choices = found
             if name in respelt:
                 raise ValueError(f"{name!r} is given twice")
-            annotation = cls.model_fields[name].annotation
-            if isinstance(value, bool) and _is_number(annotation):
+            if isinstance(value, bool) and is_number:
                 raise ValueError(f"{name} needs a number, not {value}")
-            choices = _choices(annotation)
             respelt[name] = choices.get(fold(value), value) if isinstance(value, str) else value
         return respelt
 
@@ -86,6 +85,13 @@ class Settings(BaseModel):
 
     def with_changes(self, **changes: Any) -> Self:
         return self.parse(self.given | {fold(name): value for name, value in changes.items()})
+
+
+@cache
+def _spellings(settings: type[Settings]) -> dict[str, tuple[str, bool, dict[str, Any]]]:
+    """By folded key: the field's name, whether it is a number, and its choices."""
+    fields = settings.model_fields.items()
+    return {fold(name): (name, _is_number(field.annotation), _choices(field.annotation)) for name, field in fields}
 
 
 def _is_number(annotation: Any) -> bool:

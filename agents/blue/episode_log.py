@@ -8,7 +8,10 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 
 from ...common.errors import RunError
+from ...envs.factory import layout_of
 from .episodes import Episode
+
+ENDLESS_STEPS = 100_000  # where an environment has no time limit, an agent can settle on never ending an episode
 
 
 class EpisodeLog(VecEnvWrapper):
@@ -25,6 +28,9 @@ class EpisodeLog(VecEnvWrapper):
         self._clock = time.perf_counter()
         names = list(dict.fromkeys(venv.get_attr("defender"))) if venv.has_attr("defender") else []
         self.defenders: list[str] = names if len(names) > 1 else []
+        registered = venv.get_attr("spec")[0] if venv.has_attr("spec") else None
+        time_limit = layout_of(venv).episode_steps or getattr(registered, "max_episode_steps", None)
+        self._most_steps = max(ENDLESS_STEPS, time_limit or 0)
 
     def reset(self) -> VecEnvObs:
         observations = self._checked(self.venv.reset())
@@ -50,6 +56,11 @@ class EpisodeLog(VecEnvWrapper):
                     )
                 )
             self._returns[dones], self._steps[dones] = 0, 0
+        elif self._steps[0] > self._most_steps:
+            raise RunError(
+                f"An episode had not ended after {self._most_steps:,} steps, and the environment has no time limit. "
+                "Register it with `max_episode_steps`."
+            )
         return self._checked(observations), rewards, dones, infos
 
     def _checked(self, observations: Any) -> VecEnvObs:

@@ -123,7 +123,10 @@ class Run:
             was = self.settings.model_dump(include=set(named))
             causes = [f"its {name} is {was[name]}, not {now}" for name, now in named.items() if now != was[name]]
             edited = " or ".join(str(now) for name, now in named.items() if now and name in ("env", "training_config"))
-            raise InputError(f"{self.path} has another scenario: {'; '.join(causes) or f'{edited} has changed since'}.")
+            raise InputError(
+                f"{self.path} has another scenario: {'; '.join(causes) or f'{edited} has changed since'}. "
+                "Leave it unnamed to carry on with the one that is stored."
+            )
         return self.settings.with_changes(**{k: v for k, v in given.given.items() if k not in SCENARIO_SETTINGS})
 
     def _is_as_trained(self, found: EnvSpec, setting: str) -> bool:

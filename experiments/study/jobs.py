@@ -1,5 +1,6 @@
 """Trains many runs at once: in this process, in worker processes, or on a Dask cluster."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
@@ -104,6 +105,8 @@ def carried_on(plan: AnyPlan, stored: dict[str, Any], earlier: Run | None) -> tu
 
 def check_plan(plan: Plan, spec: EnvSpec) -> None:
     """Refuses at once what would otherwise fail in every run."""
+    if ignored := set(plan.shared.given).intersection(*(plan.run_settings(name).unused for name in plan.names)):
+        warnings.warn(f"Every agent of this study ignores these settings: {', '.join(sorted(ignored))}.", stacklevel=3)
     for settings in (plan.run_settings(name).resolved() for name in plan.names):
         if settings.algorithm or settings.function:
             settings.load_code(settings.agent)

@@ -190,3 +190,11 @@ def test_a_run_that_replaces_its_source_keeps_the_weights_if_it_fails(run):
         train(settings.with_changes(init_from="own", learning_rate=1e30), "own", force=True)
     np.testing.assert_equal(weights(), before)
     assert evaluate("own", episodes=1).returns
+
+
+def test_a_stored_run_of_format_2_opens_plays_and_resumes_without_its_files(tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).with_name("run-format-2"), tmp_path / "run")
+    monkeypatch.chdir(tmp_path)
+    recorded = json.loads(Path("run/recorded.json").read_text())
+    assert evaluate("run", episodes=1, deterministic=True).action_shares == recorded["action_shares"]
+    assert train(RunSettings(episodes=5), "run", resume=True).rewards[:4].tolist() == recorded["rewards"]

@@ -205,11 +205,14 @@ def test_a_run_without_an_update_does_not_pass_as_trained(tmp_path, settings):
         evaluate(tmp_path)
 
 
-def test_an_endless_episode_ends_an_evaluation(tmp_path, monkeypatch):
+def test_an_endless_episode_ends_an_evaluation_or_a_training(tmp_path, monkeypatch):
     run = train(RunSettings(env="gym:Walk-v0", agent="mlp", hidden=4, n_steps=2, episodes=3), tmp_path)
     monkeypatch.setattr("qblue.agents.blue.evaluation._ENDLESS_STEPS", 50)
     with pytest.raises(RunError, match="had not ended after"):
         evaluate(run, deterministic=True)
+    monkeypatch.setattr("qblue.agents.blue.episode_log.ENDLESS_STEPS", 60)
+    with pytest.raises(RunError, match="had not ended after 60 steps"):
+        train(RunSettings(env="gym:Walk-v0", function=lambda observation: 0), tmp_path, force=True)
 
 
 @pytest.mark.parametrize("fault", ["reward", "observation"])

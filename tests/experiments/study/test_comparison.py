@@ -146,6 +146,11 @@ def test_all_runs_share_one_qpu_budget(tiny):
         study({}, resume=True, cluster="tcp://127.0.0.1:1")
 
 
+def test_a_setting_that_no_agent_uses_is_named(tiny):
+    with pytest.warns(UserWarning, match="Every agent of this study ignores these settings: hidden, n_steps"):
+        study(tiny, agents="random", seeds=1, do_nothing=0)
+
+
 def test_a_token_is_never_stored(tiny, qblue):
     Path("study.yaml").write_text("sampler: emulator\nsampler_options: {token: secret}\n")
     assert qblue("compare", "--config", "study.yaml", "--agents", "random", "--out", "study").returncode == 2
