@@ -99,11 +99,6 @@ def check_resume_or_force(*, resume: bool, force: bool) -> None:
         raise InputError("--resume keeps what is stored and --force replaces it. Give only one.")
 
 
-def refuse_to_replace(path: Path, force: bool) -> None:
-    if path.exists() and not force:
-        raise InputError(f"{path} exists already. Replace it with --force.")
-
-
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Creates `folder` and holds it against other commands. The system frees the lock of a killed process."""

@@ -77,7 +77,7 @@ def from_settings(classes: str, *names: str) -> type[TyperCommand]:
 
         def invoke(self, ctx: Any) -> Any:
             values = {name: ctx.params.pop(name) for name in names}
-            ctx.obj = {name: value for name, value in values.items() if value not in (None, False)}
+            ctx.obj = {name: value for name, value in values.items() if value not in (None, False, (), [])}
             return super().invoke(ctx)
 
     return Command
@@ -93,10 +93,12 @@ def _parameter(name: str, field: Any) -> inspect.Parameter:
     kinds = (field.annotation, *get_args(field.annotation))
     if choices := next((get_args(kind) for kind in kinds if get_origin(kind) is Literal), None):
         text += f" One of: {', '.join(choices)}."
-    if default is not None and default is not False and "Default" not in text:
+    if default is not None and default is not False and default != () and "Default" not in text:
         text += f" Default: {','.join(map(str, default)) if isinstance(default, tuple) else default}."
     if field.annotation is bool:
         annotation = Annotated[bool, Option(flag, help=text)]
+    elif "Repeatable" in text:
+        annotation = Annotated[list[str] | None, Option(flag, help=text, metavar="<str>")]
     else:
         metavar = next((word for kind, word in _METAVARS.items() if kind in kinds), "<str>")
         annotation = Annotated[str | None, Option(flag, help=text, metavar=metavar)]

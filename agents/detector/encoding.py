@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ...common.errors import InputError
-from .kernels import Codes, bin_numbers
+from .kernels import Codes, bin_numbers, count_codes
 
 MAX_CATEGORIES = 255
 
@@ -57,9 +57,23 @@ class Encoding:
                 column[:] = first + _category_codes(cells, feature.categories)
         return np.ascontiguousarray(codes.T)
 
+    def count(self, codes: Codes) -> np.ndarray:
+        """How many flows have each code, shape (n_codes,)."""
+        return count_codes(codes, self.n_codes)
+
+    def codes_in(self, coarser: Self) -> Codes:
+        """Shape (n_codes,): what each code is in an encoding that has the same categories and some of the edges."""
+        within = [
+            np.arange(own.n_codes)
+            if own.categories is not None
+            else np.append(0, np.searchsorted(other.edges, own.edges, "right"))
+            for own, other in zip(self.features, coarser.features, strict=True)
+        ]
+        return (np.concatenate(within) + np.repeat(coarser.starts[:-1], np.diff(self.starts))).astype(np.int32)
+
     def commonest(self, codes: Codes) -> Codes:
         """Each feature's most frequent code, shape (features,)."""
-        counts = np.split(np.bincount(codes.ravel(), minlength=self.n_codes), self.starts[1:-1])
+        counts = np.split(self.count(codes), self.starts[1:-1])
         return (self.starts[:-1] + [each.argmax() for each in counts]).astype(np.int32)
 
     def stored(self) -> tuple[dict[str, np.ndarray], list[dict[str, Any]]]:

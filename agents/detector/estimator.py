@@ -1,6 +1,8 @@
 """The detector as a scikit-learn classifier."""
 
 import warnings
+from dataclasses import replace
+from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,22 +13,34 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from ...common.errors import InputError
+from ...common.errors import InputError, suggest
 from ...common.storage import sole_writer
-from ...envs.nids import FlowBatch, canonical_frame, is_attack
-from .model import MODEL_FILE, Detector
+from ...envs.nids import FlowBatch, Reading, canonical_frame, is_attack
+from .folder import check_folder
+from .model import Detector
+from .rows import training_rows
 from .settings import DetectorSettings
 from .training import fit_detector
+
+# scikit-learn wants no mutable default, has its own name for the seed, and has its own ways to hold rows out.
+_SETTINGS = {
+    name: None if field.default == {} else field.default
+    for name, field in DetectorSettings.model_fields.items()
+    if name not in ("seed", "test_share")
+}
+_PARAMETERS = _SETTINGS | {"benign_label": None, "ignore_column": (), "keep_column": (), "random_state": 0}
 
 
 class AnomalyDetector(ClassifierMixin, BaseEstimator):
     """Tells attacks from benign flows, including attacks of types that it has never seen.
 
     It takes arrays of numbers, or pandas or polars data frames. A frame's columns are matched by name in any spelling
-    and order, and its identifiers and labels are never features.
+    and order, and its identifiers and labels are never features, nor are columns that give the label away.
 
     Args:
         benign_label: The benign class, if it is not `benign`, `normal`, 0 or False.
+        ignore_column: A frame's columns that are not features.
+        keep_column: Those that are, whatever they look like.
         random_state: An integer, a `RandomState` or None, as elsewhere in scikit-learn.
 
     The other parameters are those of `DetectorSettings`.
@@ -38,41 +52,20 @@ class AnomalyDetector(ClassifierMixin, BaseEstimator):
     """
 
     n_features_in_: int
+    benign_label: Any
+    ignore_column: Any
+    keep_column: Any
+    random_state: Any
 
-    def __init__(
-        self,
-        *,
-        preset: str = "default",
-        false_alarm_rate: float | None = None,
-        novelty: str | None = None,
-        hidden: int | None = None,
-        steps: int | None = None,
-        negative_phase: str | None = None,
-        k: int | None = None,
-        sampler: str = "gibbs",
-        sampler_options: dict[str, Any] | None = None,
-        n_reads: int | None = None,
-        qpu_budget: float | None = None,
-        max_rows: int = 200_000,
-        device: str = "cpu",
-        benign_label: object = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.preset = preset
-        self.false_alarm_rate = false_alarm_rate
-        self.novelty = novelty
-        self.hidden = hidden
-        self.steps = steps
-        self.negative_phase = negative_phase
-        self.k = k
-        self.sampler = sampler
-        self.sampler_options = sampler_options
-        self.n_reads = n_reads
-        self.qpu_budget = qpu_budget
-        self.max_rows = max_rows
-        self.device = device
-        self.benign_label = benign_label
-        self.random_state = random_state
+    def __init__(self, **parameters: Any) -> None:
+        if unknown := parameters.keys() - _PARAMETERS:
+            raise TypeError(f"AnomalyDetector has no parameter {min(unknown)!r}. {suggest(min(unknown), _PARAMETERS)}")
+        vars(self).update(_PARAMETERS | parameters)
+
+    __init__.__signature__ = Signature(  # pyright: ignore[reportFunctionMemberAccess]
+        [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)]
+        + [Parameter(name, Parameter.KEYWORD_ONLY, default=default) for name, default in _PARAMETERS.items()]
+    )
 
     def fit(self, X: Any, y: Any = None, attack_types: Any = None) -> Self:
         """Trains the detector.
@@ -83,7 +76,7 @@ class AnomalyDetector(ClassifierMixin, BaseEstimator):
             attack_types: Shape (rows,): each row's label by name. Rare types then get more weight, as they do in
                 `qblue nids train`, and a sample of a large input keeps them.
         """
-        options = {name: value for name, value in self.get_params().items() if name in DetectorSettings.model_fields}
+        options = {name: getattr(self, name) for name in _SETTINGS}
         seed = self.random_state
         seed = int(seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31))
         settings = DetectorSettings.read(**options, seed=seed)
@@ -93,7 +86,24 @@ class AnomalyDetector(ClassifierMixin, BaseEstimator):
         check_consistent_length(names, attack_types, range(flows.height))
         if attack_types is not None:
             names = np.where(attack, np.char.add("attack ", np.asarray(attack_types, str)), names)
-        self.detector_ = fit_detector([FlowBatch(flows, attack, pl.Series(names), "X")], settings)
+        reading = Reading.read(ignore_column=self.ignore_column, keep_column=self.keep_column)
+        kept = reading.keep_column if hasattr(X, "columns") else flows.columns  # an array is all features
+        rows = training_rows(
+            lambda leaks: [FlowBatch(flows.drop(leaks), attack, pl.Series(names), "X")], settings, kept
+        )
+        if rows.leaks:
+            message = f"Left out {', '.join(rows.leaks)}, which gives the label away. Keep it with keep_column."
+            warnings.warn(message, stacklevel=2)
+        self.detector_ = replace(fit_detector(rows, settings), reading=reading)
+        return self
+
+    def calibrate(self, X: Any = None, false_alarm_rate: float | None = None) -> Self:
+        """Sets the threshold afresh: on benign flows `X` that `fit` did not see, or else on those that set it last."""
+        check_is_fitted(self, "detector_")
+        benign = None if X is None else self._flows(X, self.detector_.encoding.columns)
+        if benign is not None and not benign.height:
+            raise InputError("The data frame has no rows to calibrate on.")
+        self.detector_ = self.detector_.calibrated(benign, false_alarm_rate)
         return self
 
     def attack_scores(self, X: Any) -> np.ndarray:
@@ -119,15 +129,14 @@ class AnomalyDetector(ClassifierMixin, BaseEstimator):
         """Writes a model that `load` and the `qblue nids` commands open."""
         check_is_fitted(self, "detector_")
         with sole_writer(folder := Path(folder)):
-            if (folder / MODEL_FILE).exists() and not force:
-                raise InputError(f"{folder} holds a detector already. Replace it with force=True.")
+            check_folder(folder, may_replace=force)
             self.detector_.save(folder)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         """Opens a saved detector. Its classes are 0 for benign and 1 for attack, whatever it was trained with."""
         detector = Detector.load(folder)
-        estimator = cls(**detector.settings.model_dump(exclude={"seed"}), random_state=detector.settings.seed)
+        estimator = cls(**detector.settings.model_dump(include=set(_SETTINGS)), random_state=detector.settings.seed)
         estimator.detector_, estimator.n_features_in_ = detector, len(detector.encoding.columns)
         estimator.classes_, estimator.attack_class_ = np.arange(2), 1
         return estimator
@@ -142,10 +151,11 @@ class AnomalyDetector(ClassifierMixin, BaseEstimator):
     def _flows(self, X: Any, columns: dict[str, str] | None) -> pl.DataFrame:
         """`columns` is None when fitting."""
         if hasattr(X, "columns"):
-            if columns is None:
-                validate_data(self, X, skip_check_array=True)
-            flows = canonical_frame(X, columns)
-            if columns is None and not flows.height:
+            if columns:
+                return canonical_frame(X, columns)
+            validate_data(self, X, skip_check_array=True)
+            flows = canonical_frame(X, ignore_column=self.ignore_column, keep_column=self.keep_column)
+            if not flows.height:
                 raise InputError("The data frame has no rows to train on.")
             return flows
         numbers = np.asarray(validate_data(self, X, reset=columns is None, dtype=np.float64, ensure_all_finite=False))

@@ -7,16 +7,18 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from .adam import adam_step
+
 Floats = NDArray[np.float32]
 Codes = NDArray[np.int32]
 
 MAX_FIELD = 40.0  # a unit is saturated long before this, and exp of twice this still fits a float32
-SKIP_BELOW = 1e-3  # a row whose label is predicted this closely adds no gradient
-MOMENTUM, MEMORY, EPSILON = 0.9, 0.99, 1e-3  # Adam's
+_SKIP_BELOW = 1e-3  # a row whose label is predicted this closely adds no gradient
 
 _ONE = np.float32(1)
 _TAYLOR = tuple(np.float32(1 / factorial) for factorial in (720, 120, 24, 6, 2, 1, 1))
 _fast = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_adam_step = njit(inline="always")(adam_step)
 
 
 @njit(cache=True, nogil=True)
@@ -29,6 +31,15 @@ def bin_numbers(values: NDArray[np.float64], edges: NDArray[np.float64], first: 
         for edge in edges:
             for row in range(len(some_values)):
                 some_codes[row] += some_values[row] >= edge
+
+
+@_fast
+def count_codes(codes: Codes, n_codes: int) -> NDArray[np.int64]:
+    """`np.bincount`, without its copy in 64 bits."""
+    counts = np.zeros(n_codes, np.int64)
+    for code in codes.ravel():
+        counts[code] += 1
+    return counts
 
 
 @_fast
@@ -48,7 +59,8 @@ def _add_rows(fields: Floats, table: Floats, codes: Codes, row: int) -> None:
     """Four table rows at a time, which saves most of the loads and stores of `fields`."""
     n_features = codes.shape[1]
     for i in range(0, n_features - 3, 4):
-        a, b, c, d = codes[row, i], codes[row, i + 1], codes[row, i + 2], codes[row, i + 3]
+        a, b = np.uint32(codes[row, i]), np.uint32(codes[row, i + 1])  # unsigned, so that no index is wrapped round
+        c, d = np.uint32(codes[row, i + 2]), np.uint32(codes[row, i + 3])
         for j in range(len(fields)):
             fields[j] += (table[a, j] + table[b, j]) + (table[c, j] + table[d, j])
     for i in range(n_features - n_features % 4, n_features):
@@ -77,9 +89,12 @@ def sum_rows(codes: Codes, table: Floats) -> Floats:
 
 
 @_fast
-def energy_gaps(codes: Codes, table: Floats, visible: Floats, hidden: Floats, gains: Floats) -> NDArray[np.float64]:
-    """The formula in `Machine`, shape (rows,)."""
-    gaps, fields = np.empty(len(codes)), np.empty_like(hidden)
+def label_log_odds(codes: Codes, table: Floats, hidden: Floats, gains: Floats, ends: Codes) -> NDArray[np.float64]:
+    """The hidden units' part of the formula in `Machine`, shape (machines, rows).
+
+    The machines stand side by side, machine m from unit `ends[m]` to `ends[m + 1]`, since wide rows add up faster.
+    """
+    log_odds, fields = np.empty((len(ends) - 1, len(codes))), np.empty_like(hidden)
     for row in range(len(codes)):
         for j in range(len(fields)):
             fields[j] = hidden[j]
@@ -87,31 +102,41 @@ def energy_gaps(codes: Codes, table: Floats, visible: Floats, hidden: Floats, ga
         for j in range(len(fields)):
             odds = _exp(fields[j])
             fields[j] = (_ONE + odds * gains[j]) / (_ONE + odds)
-        gap = _log_product(fields)
+        for machine in range(len(ends) - 1):
+            log_odds[machine, row] = _log_product(fields[ends[machine] : ends[machine + 1]])
+    return log_odds
+
+
+@_fast
+def sum_entries(codes: Codes, entries: Floats) -> NDArray[np.float64]:
+    """For each flow, the sum of its codes' entries: shape (rows,)."""
+    sums = np.empty(len(codes))
+    for row in range(len(codes)):
+        total = 0.0
         for i in range(codes.shape[1]):
-            gap += visible[codes[row, i]]
-        gaps[row] = gap
-    return gaps
+            total += entries[np.uint32(codes[row, i])]
+        sums[row] = total
+    return sums
 
 
 @_fast
 def descend(
-    codes: Codes, continues: NDArray[np.bool_], means: Floats, state: Floats, batches: Codes, rates: Floats
+    codes: Codes, continues: NDArray[np.bool_], means: Floats, state: Floats, rates: Floats, decay: float
 ) -> None:
     """Adam steps on the exact gradient of -log p(label | flow).
 
     Args:
-        codes: Shape (rows, features).
+        codes: Shape (rows, features): every step's flows with label 0, and then as many with label 1.
         continues: Shape (n_codes,): `Encoding.continues`.
         means: Shape (n_codes,): the mean of each visible unit, which is subtracted from it.
         state: Shape (3, n_codes + 3, hidden), updated in place: the parameters and Adam's two moments. After the
             couplings come a row of hidden biases, a row of label couplings, and the label's bias in column 0.
-        batches: Shape (steps, 2, rows of each label): row numbers in `codes`, for label 0 and for label 1.
         rates: Shape (steps,).
+        decay: A step shrinks the couplings by this times its rate.
     """
-    n, n_hidden = len(means), state.shape[2]
+    n, n_hidden, n_rows = len(means), state.shape[2], len(codes) // (2 * len(rates))
     weights = state[0]
-    table, slopes = np.zeros(weights.shape, np.float32), np.zeros(weights.shape, np.float32)
+    table, gradient = np.zeros(weights.shape, np.float32), np.zeros(weights.shape, np.float32)
     scratch = np.zeros((4, n_hidden), np.float32)
     fields, gains, ratios, shifts = scratch[0], scratch[1], scratch[2], scratch[3]
     for step in range(len(rates)):
@@ -127,7 +152,8 @@ def descend(
                 table[n, j] -= mean * weights[i, j]
 
         for label in range(2):
-            for row in batches[step, label]:
+            first_row = (label * len(rates) + step) * n_rows
+            for row in range(first_row, first_row + n_rows):
                 for j in range(n_hidden):
                     fields[j] = table[n, j]
                 _add_rows(fields, table, codes, row)
@@ -136,34 +162,40 @@ def descend(
                     off_if_0, off_if_1 = _ONE / (_ONE + odds), _ONE / (_ONE + odds * gains[j])
                     ratios[j], shifts[j], fields[j] = off_if_0 / off_if_1, off_if_0 - off_if_1, _ONE - off_if_1
                 error = _ONE / (_ONE + _exp(np.float32(-_log_product(ratios) - weights[n + 2, 0]))) - np.float32(label)
-                if abs(error) < SKIP_BELOW:
+                if abs(error) < _SKIP_BELOW:
                     continue
-                slopes[n + 2, 0] += error
+                gradient[n + 2, 0] += error
                 for j in range(n_hidden):
-                    slopes[n + 1, j] += error * fields[j]
+                    gradient[n + 1, j] += error * fields[j]
                 for j in range(n_hidden):
-                    slopes[n, j] += error * shifts[j]
+                    gradient[n, j] += error * shifts[j]
                 for feature in range(codes.shape[1]):
                     i = codes[row, feature]
                     for j in range(n_hidden):
-                        slopes[i, j] += error * shifts[j]
+                        gradient[i, j] += error * shifts[j]
 
         for j in range(n_hidden):
-            fields[j], shifts[j] = 0, slopes[n, j]
+            fields[j], shifts[j] = 0, gradient[n, j]
         for i in range(n - 1, -1, -1):
             mean, carry = means[i], np.float32(continues[i])
             for j in range(n_hidden):
-                total = slopes[i, j] + fields[j]
-                slopes[i, j], fields[j] = total - mean * shifts[j], carry * total
-        _adam(state.reshape(3, -1), slopes.reshape(-1), rates[step])
+                total = gradient[i, j] + fields[j]
+                gradient[i, j], fields[j] = total - mean * shifts[j], carry * total
+        couplings, shrink = weights[:n].reshape(-1), np.float32(1 - decay * rates[step])
+        for i in range(len(couplings)):
+            couplings[i] *= shrink
+        adam(state, gradient, rates[step])
 
 
 @_fast
-def _adam(state: Floats, slopes: Floats, rate: np.float32) -> None:
-    weights, first, second = state[0], state[1], state[2]
-    for i in range(len(slopes)):
-        slope = slopes[i] + np.float32(1e-12)  # keeps idle moments clear of denormal numbers, which are slow
-        first[i] += np.float32(1 - MOMENTUM) * (slope - first[i])
-        second[i] += np.float32(1 - MEMORY) * (slope * slope - second[i])
-        weights[i] -= rate * first[i] / (np.sqrt(second[i]) + np.float32(EPSILON))
-        slopes[i] = 0
+def adam(state: Floats, gradient: Floats, rate: np.float32) -> None:
+    """One step, in place, on the stacked parameters and their two moments. It clears `gradient`."""
+    weights, first, second, flat = (
+        state[0].reshape(-1),
+        state[1].reshape(-1),
+        state[2].reshape(-1),
+        gradient.reshape(-1),
+    )
+    for i in range(len(flat)):
+        weights[i], first[i], second[i] = _adam_step(weights[i], first[i], second[i], flat[i], rate)
+        flat[i] = 0

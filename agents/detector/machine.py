@@ -1,12 +1,12 @@
-"""A trained RBM over codes, and the schedule and optimiser that train one."""
+"""A trained RBM over codes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from dataclasses import dataclass, fields, replace
+from typing import Self
 
 import numpy as np
 
-from .kernels import EPSILON, MAX_FIELD, MEMORY, MOMENTUM, Codes, Floats, energy_gaps
+from .kernels import MAX_FIELD, Codes, Floats, label_log_odds, sum_entries
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,13 @@ class Machine:
         gains = 0 * hidden if label_couplings is None else np.exp(label_couplings.clip(-MAX_FIELD, MAX_FIELD))
         return cls(*(np.ascontiguousarray(array, np.float32) for array in (table, visible, hidden, gains)))
 
-    def gaps(self, codes: Codes) -> np.ndarray:
+    def log_odds(self, codes: Codes) -> np.ndarray:
         """Shape (rows,), from codes (rows, features)."""
-        # joblib hands workers read-only arrays, for which the kernel would compile again.
-        weights = (np.require(each, None, ["W", "E"]) for each in (self.table, self.visible, self.hidden, self.gains))
-        return energy_gaps(codes, *weights)
+        return log_odds_of({"": self}, codes)[""]
+
+    def recoded(self, own_codes: np.ndarray) -> Self:
+        """The same machine for another encoding, whose codes are `own_codes` to this one."""
+        return replace(self, table=self.table[own_codes], visible=self.visible[own_codes])
 
     def stored(self, name: str) -> dict[str, np.ndarray]:
         return {f"{name}.{part.name}": getattr(self, part.name) for part in fields(self)}
@@ -52,24 +54,23 @@ class Machine:
         return machine
 
 
+def log_odds_of(machines: Mapping[str, Machine], codes: Codes) -> dict[str, np.ndarray]:
+    """Each machine's `log_odds`, in one pass over the flows."""
+    table, hidden, gains = (
+        np.hstack([getattr(each, part) for each in machines.values()]) for part in ("table", "hidden", "gains")
+    )
+    ends = np.cumsum([0, *(len(each.hidden) for each in machines.values())], dtype=np.int32)
+    return {  # joblib hands workers read-only arrays, for which the kernel would compile again: hence the copy
+        name: part + sum_entries(codes, machine.visible.copy()) if machine.visible.any() else part
+        for (name, machine), part in zip(
+            machines.items(), label_log_odds(codes, table, hidden, gains, ends), strict=True
+        )
+    }
+
+
 def checked(arrays: Mapping[str, np.ndarray], name: str, shape: tuple[int, ...]) -> Floats:
     """A stored array, once it is known to be safe for compiled code."""
     array = arrays[name]
     if array.shape != shape or array.dtype != np.float32 or not (np.abs(array) < 1e20).all():
         raise ValueError(f"{name} is not a finite float32 array of shape {shape}")
     return array
-
-
-def learning_rates(peak: float, n_steps: int) -> Floats:
-    """Level for half of the steps and then falling to zero, with Adam's correction for its start folded in."""
-    step = np.arange(n_steps)
-    correction = np.sqrt(1 - MEMORY ** (step + 1)) / (1 - MOMENTUM ** (step + 1))
-    return (peak * np.minimum(1, 2 * (1 - step / n_steps)) * correction).astype(np.float32)
-
-
-def adam(state: Any, slopes: Any, rate: float) -> None:
-    """One step, in place, on an array or tensor that stacks the parameters and their two moments."""
-    weights, first, second = state
-    first += (1 - MOMENTUM) * (slopes - first)
-    second += (1 - MEMORY) * (slopes * slopes - second)
-    weights -= rate * first / (second**0.5 + EPSILON)

@@ -8,14 +8,15 @@ from scipy.spatial.distance import pdist
 
 from ...common.errors import InputError
 from .binning import edges_at, quantile_cuts
+from .context import TrainingContext
+from .drift import Profile
 from .encoding import Encoding, Feature, category_feature
 from .generative import train_generative
-from .job import Job
 from .kernels import Floats, sum_rows
 from .machine import Machine
 from .model import Detector
+from .reconstruction import LABEL_BITS, ReconstructionVerdict
 from .rows import TrainingRows
-from .verdicts import LABEL_BITS, ReconstructionVerdict
 
 _KDD_COLUMNS = {"protocol_type", "service", "flag", "src_bytes"}
 _KDD_SHAPE, _CIC_SHAPE = (85, 30), (156, 90)
@@ -23,14 +24,14 @@ _MOST_ONE_HOT = 4
 _MOST_BITS = 10
 _CLUSTER_DISTANCE = 0.05  # in 1 - |Spearman's rho|
 _ROWS_FOR_CLUSTERS = 20_000
-_STEPS, _LEARNING_RATE = 2000, 0.003  # larger weights lock the three label bits together, and chains stop mixing
+_LEARNING_RATE = 0.003  # larger weights lock the three label bits together, and chains stop mixing
 
 
-def fit_paper(rows: TrainingRows, job: Job) -> Detector:
-    settings, flows, attack = job.settings, rows.flows, rows.attack
+def fit_paper(rows: TrainingRows, context: TrainingContext) -> Detector:
+    settings, flows, attack = context.settings, rows.flows, rows.attack
     is_kdd = set(flows.columns) >= _KDD_COLUMNS
     n_visible, n_hidden = _KDD_SHAPE if is_kdd else _CIC_SHAPE
-    n_hidden, n_steps = settings.hidden or n_hidden, settings.steps or _STEPS
+    n_hidden, n_steps = settings.hidden or n_hidden, settings.generative_steps
     usable = np.ones(len(attack), bool) if is_kdd else _complete_and_distinct(flows, attack)
     chosen = _under_sample(attack, usable, np.random.default_rng([settings.seed, 0]))
     flows, attack = flows[chosen], attack[chosen]
@@ -40,14 +41,26 @@ def fit_paper(rows: TrainingRows, job: Job) -> Detector:
     codes = encoding.encode(flows)
     bits = np.hstack([sum_rows(codes, patterns), np.repeat(~attack[:, None], LABEL_BITS, axis=1)], dtype=np.float32)
     couplings, visible, hidden = train_generative(
-        bits, job, n_hidden=n_hidden, n_steps=n_steps, learning_rate=_LEARNING_RATE, advance=job.counter(n_steps)
+        bits,
+        context,
+        n_hidden=n_hidden,
+        n_steps=n_steps,
+        learning_rate=_LEARNING_RATE,
+        advance=context.counter(n_steps),
     )
 
     if_benign = couplings[-LABEL_BITS:].sum(0)
     exact = Machine.of(patterns @ couplings[:-LABEL_BITS], np.zeros(encoding.n_codes), hidden + if_benign, -if_benign)
     verdict = ReconstructionVerdict(exact, np.column_stack([couplings, visible])[-LABEL_BITS:])
-    info = job.info(rows, rows_used=len(codes), sampled_shape=[bits.shape[1], n_hidden], selected_features=selected)
-    return Detector(settings, encoding, verdict, encoding.commonest(codes[~attack]), info)
+    info = context.info(rows, rows_used=len(codes), sampled_shape=[bits.shape[1], n_hidden], selected_features=selected)
+    return Detector(
+        settings,
+        encoding,
+        verdict,
+        encoding.commonest(codes[~attack]),
+        info,
+        Profile.of(codes, rows.types[chosen], encoding),
+    )
 
 
 def _complete_and_distinct(flows: pl.DataFrame, attack: np.ndarray) -> np.ndarray:

@@ -2,13 +2,16 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
+from ...common.errors import InputError
 from ...envs.nids import FlowBatch
+from .leaks import find_leaks
+from .settings import DetectorSettings
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -20,20 +23,41 @@ class TrainingRows:
         flows: The kept rows, in their order in the input.
         types: Shape (rows,): 0 for benign, and 1 upwards for the attack types in order of appearance.
         rows_read: How many rows of each label the input had.
-        hashes: The sorted `row_hashes` of all the input, kept or not.
+        hashes: The sorted `row_hashes` of all the input that was not held out, kept or not.
+        n_attacks_read: How many of its rows were attacks.
+        n_held_out: Rows set aside for testing.
+        leaks: Columns that were left out because they give the label away.
     """
 
     flows: pl.DataFrame
     types: np.ndarray
     rows_read: dict[str, int]
     hashes: np.ndarray
+    n_attacks_read: int
+    n_held_out: int
+    leaks: list[str] = field(default_factory=list)
 
     @property
     def attack(self) -> np.ndarray:
         return self.types > 0
 
 
-def collect_rows(batches: Iterable[FlowBatch], max_rows: int, seed: int) -> TrainingRows:
+def training_rows(
+    read: Callable[[list[str]], Iterable[FlowBatch]], settings: DetectorSettings, kept_columns: Iterable[str] = ()
+) -> TrainingRows:
+    """`collect_rows`, without columns that give the label away. `read` gives the input, less the columns named."""
+    rows = collect_rows(read([]), settings.max_rows, settings.seed, settings.test_share)
+    if not (leaks := find_leaks(rows.flows, rows.attack, tuple(kept_columns))):
+        return rows
+    if len(leaks) == rows.flows.width:
+        raise InputError(
+            f"Every feature gives the label away: {', '.join(leaks):.200}. Name real measurements with --keep-column."
+        )
+    # Hashes and the test split depend on the columns, so the input is read again.
+    return replace(collect_rows(read(leaks), settings.max_rows, settings.seed, settings.test_share), leaks=leaks)
+
+
+def collect_rows(batches: Iterable[FlowBatch], max_rows: int, seed: int, test_share: float = 0) -> TrainingRows:
     """Keeps a uniform sample of at most `max_rows` benign rows, and `max_rows` attack rows shared among the types.
 
     Every type has the same allowance, so a rare type keeps all its rows. Rows draw random keys and the lowest
@@ -44,9 +68,15 @@ def collect_rows(batches: Iterable[FlowBatch], max_rows: int, seed: int) -> Trai
     rows_read: Counter[str] = Counter()
     highest_keys: dict[int, float] = {}
     parts: list[tuple[pl.DataFrame, np.ndarray, np.ndarray]] = []
-    hashes, n_waiting = [], 0
+    hashes, n_waiting, n_attacks, n_held_out = [], 0, 0, 0
     for batch in batches:
+        held_out = is_held_out(own_hashes := row_hashes(batch.features), test_share)
+        n_held_out += int(held_out.sum())
+        if held_out.all():
+            continue
+        batch = batch.filter(~held_out) if held_out.any() else batch
         assert batch.labels is not None and batch.attack is not None
+        n_attacks += int(batch.attack.sum())
         names = batch.labels.unique(maintain_order=True)
         index = batch.labels.cast(pl.Enum(names)).to_physical().to_numpy()
         rows_read.update(dict(zip(names, np.bincount(index).tolist(), strict=True)))
@@ -58,13 +88,20 @@ def collect_rows(batches: Iterable[FlowBatch], max_rows: int, seed: int) -> Trai
         keys = rng.random(len(index))
         wanted = keys <= np.array([highest_keys.get(number, 1.0) for number in numbers])[index]
         parts.append((batch.features.filter(wanted), np.array(numbers)[index][wanted], keys[wanted]))
-        hashes.append(row_hashes(batch.features))
+        hashes.append(own_hashes[~held_out])
         if (n_waiting := n_waiting + int(wanted.sum())) > max_rows:
             parts, n_waiting = [_thin(parts, max_rows, highest_keys)], 0
+    if not parts:
+        raise InputError("--test-share leaves no rows to train on.")
     flows, types, _ = _thin(parts, max_rows, highest_keys)
     all_hashes = np.concatenate(hashes)
     all_hashes.sort()
-    return TrainingRows(flows.rechunk(), types, dict(rows_read), all_hashes)
+    return TrainingRows(flows.rechunk(), types, dict(rows_read), all_hashes, n_attacks, n_held_out)
+
+
+def is_held_out(hashes: np.ndarray, test_share: float) -> np.ndarray:
+    """It depends on a flow's features alone, so equal flows fall on one side, and every seed has the same test."""
+    return (hashes >> np.uint64(11)) < test_share * 2**53
 
 
 def _thin(

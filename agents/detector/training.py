@@ -1,109 +1,104 @@
-"""From rows to a detector, and from a stream of flows to a detector in a folder."""
+"""From rows to a detector, in memory or in a folder."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+from pydantic_core import to_json
 
 from ... import qsampling
 from ...common.errors import InputError
-from ...common.settings import Settings
-from ...common.storage import check_resume_or_force, read_arrays, sole_writer, write_arrays
-from ...envs.nids import FlowBatch
+from ...common.storage import check_resume_or_force, sole_writer
+from ...envs.nids import FlowBatch, Reading, Skipped, read_flows
 from .checkpoint import Checkpoint
+from .context import TrainingContext
 from .default_preset import fit_default
-from .job import Job
-from .model import FORMAT_VERSION, MODEL_FILE, Detector
-from .rows import TrainingRows, collect_rows
+from .folder import CHECKPOINT_FILE, LEDGER_FILE, check_folder, write_record
+from .model import MODEL_FILE, Detector
+from .rows import TrainingRows, collect_rows, training_rows
 from .settings import DetectorSettings
-
-CHECKPOINT_FILE = "checkpoint.safetensors"
-ROWS_FILE = "training-rows.safetensors"
-LEDGER_FILE = "qpu-ledger.json"
 
 Progress = Callable[[int, int], object]
 
-
-class Source(Settings):
-    """Where the training rows came from and how their labels were read, so that baselines can read them again."""
-
-    files: tuple[str, ...] = ()
-    label_column: str | None = None
-    benign_label: str | None = None
-    assume_benign: bool = False
+_FINGERPRINTED = """
+    k sampler sampler_options n_reads preset false_alarm_rate novelty hidden steps negative_phase max_rows seed
+""".split()  # noqa: SIM905
 
 
 def fit_detector(
-    batches: Iterable[FlowBatch], settings: DetectorSettings, *, progress: Progress | None = None
+    flows: Iterable[FlowBatch] | TrainingRows, settings: DetectorSettings, *, sampler: qsampling.Sampler | None = None
 ) -> Detector:
-    """Trains in memory on labelled flows."""
-    with _ready(settings, None) as sampler:
-        return _fit(collect_rows(batches, settings.max_rows, settings.seed), settings, sampler, None, progress)
+    """Trains in memory on labelled flows. `sampler` stands in for the one that the settings name."""
+    with _ready(settings, None, sampler) as sampler:
+        if not isinstance(flows, TrainingRows):
+            flows = collect_rows(flows, settings.max_rows, settings.seed, settings.test_share)
+        return _fit(flows, settings, sampler, None, lambda done, total: None)
 
 
 def train_in_folder(
-    batches: Iterable[FlowBatch],
+    files: list[Path],
+    reading: Reading,
     settings: DetectorSettings,
     out: Path,
-    source: Source,
     *,
     resume: bool,
     force: bool,
-    progress: Progress | None,
+    reading_progress: Progress,
+    progress: Progress,
 ) -> Detector:
     """Trains and saves. A model that is already in `out` stays usable until the new one replaces it."""
     check_resume_or_force(resume=resume, force=force)
-    model, unfinished, ledger = out / MODEL_FILE, out / CHECKPOINT_FILE, out / LEDGER_FILE
+    model, unfinished, ledger, skipped = out / MODEL_FILE, out / CHECKPOINT_FILE, out / LEDGER_FILE, Skipped()
+
+    def read(leaks: list[str]) -> Iterator[FlowBatch]:
+        options: dict[str, Any] = dict(reading) | {"ignore_column": (*reading.ignore_column, *leaks)}
+        return read_flows(files, skipped=None if leaks else skipped, progress=reading_progress, **options)
+
     with _ready(settings, ledger) as sampler, sole_writer(out):
-        if not (resume or force) and (model.exists() or unfinished.exists()):
-            held = "unfinished training. Carry on with --resume, or" if unfinished.exists() else "a detector already;"
-            raise InputError(f"{out} holds {held} replace it with --force.")
-        rows = collect_rows(batches, settings.max_rows, settings.seed)
+        check_folder(out, may_replace=resume or force)
+        rows = training_rows(read, settings, reading.keep_column)
         fingerprint = _fingerprint(rows, settings)
-        if force:
+        if force and (model.exists() or unfinished.exists()):
             unfinished.unlink(missing_ok=True)
-            ledger.unlink(missing_ok=True)
+            if ledger.exists():
+                _ledger_total(ledger)  # refuses a file that is no ledger
+                ledger.unlink()
         elif model.exists() and not unfinished.exists():
             if (finished := Detector.load(out)).info.fingerprint != fingerprint:
                 raise InputError(f"{out} holds a detector trained on other flows or settings. Replace it with --force.")
             return finished
 
         detector = _fit(rows, settings, sampler, Checkpoint(unfinished, fingerprint), progress)
-        if ledger.exists():  # it also counts what was spent before a resume
-            from ...qsampling.qpu import Ledger
-
-            detector.info.sampler_statistics["qpu_seconds"] = Ledger(ledger).total()
-        header = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, "source": source.model_dump()}
-        write_arrays(out / ROWS_FILE, {"hashes": rows.hashes}, header)
+        if settings.is_embedded and ledger.exists():  # it also counts what was spent before a resume
+            detector.info.sampler_statistics["qpu_seconds"] = _ledger_total(ledger)
+        info = detector.info.model_copy(update={"skipped": skipped.as_json()})
+        detector = replace(detector, reading=reading, info=info)
+        write_record(out, fingerprint, rows.hashes, [str(file.absolute()) for file in files])
         detector.save(out)
         unfinished.unlink()
         return detector
 
 
-def training_record(folder: Path, detector: Detector) -> tuple[np.ndarray | None, Source]:
-    """The sorted `row_hashes` of the detector's training input and its source, if its folder still has them."""
-    if not (path := folder / ROWS_FILE).exists():
-        return None, Source()
-    arrays, header = read_arrays(path, FORMAT_VERSION)
-    hashes = arrays.get("hashes")
-    if hashes is None or hashes.ndim != 1 or hashes.dtype != np.uint64 or not len(hashes):
-        raise InputError(f"{path} is damaged: it holds no row hashes.")
-    if header.get("fingerprint") != detector.info.fingerprint:
-        return None, Source()
-    return hashes, Source.parse(header.get("source"), path)
+def _ledger_total(path: Path) -> float:
+    from ...qsampling.qpu import Ledger
+
+    return Ledger(path).total()
 
 
 @contextmanager
-def _ready(settings: DetectorSettings, ledger: Path | None) -> Iterator[qsampling.Sampler | None]:
+def _ready(
+    settings: DetectorSettings, ledger: Path | None, given: qsampling.Sampler | None = None
+) -> Iterator[qsampling.Sampler | None]:
     """Checks the device and makes the sampler, so that a mistake shows before a long read."""
     if settings.device == "cuda":
         from .on_torch import require_gpu
 
         require_gpu()
-    if settings.phase != "sampler":
-        yield None
+    if given or settings.phase != "sampler":
+        yield given
         return
     with closing(qsampling.make_sampler(settings.sampler, **settings.options(ledger))) as sampler:
         yield sampler
@@ -114,20 +109,25 @@ def _fit(
     settings: DetectorSettings,
     sampler: qsampling.Sampler | None,
     checkpoint: Checkpoint | None,
-    progress: Progress | None,
+    progress: Progress,
 ) -> Detector:
     device = None if settings.device == "cpu" else settings.device
-    job = Job(settings, sampler, checkpoint, device, progress or (lambda done, total: None))
+    context = TrainingContext(settings, sampler, checkpoint, device, progress)
     if settings.preset == "default":
-        return fit_default(rows, job)
+        return fit_default(rows, context)
     from .paper_preset import fit_paper  # it needs SciPy, which is slow to import
 
-    return fit_paper(rows, job)
+    return fit_paper(rows, context)
 
 
 def _fingerprint(rows: TrainingRows, settings: DetectorSettings) -> str:
-    """Leaves out the budget and the device, which may change when training resumes."""
-    digest = hashlib.sha256(settings.model_dump_json(exclude={"qpu_budget", "device"}).encode())
+    """Leaves out the budget and the device, which may change when training resumes.
+
+    It is spelt as in format 1, whose unfinished `paper` training can thus resume. Its default machines were others.
+    """
+    chosen = dict(settings) | {"novelty": "none" if settings.preset == "default" else None}
+    chosen["sampler_options"] = settings.sampler_options | ({"solver": settings.solver} if settings.solver else {})
+    digest = hashlib.sha256(to_json({name: chosen[name] for name in _FINGERPRINTED}))
     for array in (rows.hashes, rows.types):
         digest.update(array.data)
     return digest.hexdigest()

@@ -11,7 +11,7 @@ from ...common.tables.header import check_width
 from ...common.tables.text import Rows
 from ...common.tables.values import as_categories, as_numbers, decimal_marks, readings
 from . import names as known
-from .kinds import Kind, Table, kind_of
+from .kinds import Kind, Table, is_blank, kind_of
 from .names import canonical_name, match_key
 from .settings import Reading
 from .units import REVEAL_TIME_UNIT, TIMES, microseconds_per_unit
@@ -66,7 +66,7 @@ class Selector:
         columns: The features to find. With None, the first table's features, which every other table must match.
         reading: The user's choice of columns.
         label_names: The names that the label may have, in the order in which to try them.
-        labelled: Whether a label column must be found.
+        labelled: Whether a label column must be found. With None, it is read if there is one that is not empty.
         identified: Whether identifiers are wanted.
     """
 
@@ -76,7 +76,7 @@ class Selector:
         reading: Reading,
         label_names: Sequence[str] = known.LABEL_NAMES,
         *,
-        labelled: bool = False,
+        labelled: bool | None = False,
         identified: bool = False,
     ) -> None:
         self._kinds: dict[str, Kind] = {}
@@ -116,7 +116,7 @@ class Selector:
             needed_by = f"the first table ({self._first_place}) has" if self._infers else "the model needs"
             raise InputError(f"{place}: missing {_listed(missing)}, which {needed_by}.")
         positions, labels = {name: position_of(name) for name in self._kinds}, []
-        if self._labelled and label is not None:
+        if label is not None and (self._labelled or (self._labelled is None and not is_blank(table, label))):
             if label in positions.values():
                 raise InputError(f"{place}: {header[label]!r:.60} is a feature, so it cannot be the label.")
             types = [by_key[key][0] for key in map(match_key, known.TYPE_NAMES) if key in by_key]

@@ -34,6 +34,11 @@ class Table(Protocol):
     def sample(self, position: int, n_rows: int) -> pl.Series: ...
 
 
+def is_blank(table: Table, position: int) -> bool:
+    cells = as_text(table.sample(position, 1000), lambda row: table.place).unique()
+    return all(trim(cell or "").casefold() in MISSING for cell in cells)
+
+
 def kind_of(table: Table, position: int) -> Kind | None:
     """What most of the cells are, so that one slip is reported and does not turn numbers into categories.
 

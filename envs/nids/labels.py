@@ -143,7 +143,7 @@ class LabelReader:
 
     def _is_one_attack_type(self) -> bool:
         """A capture of a single attack is plausible; several labels and no benign one suggest a mistyped option."""
-        key, *others = (key for key, meaning in self._meanings.items() if meaning == "attack")
+        key, *others = [key for key, meaning in self._meanings.items() if meaning == "attack"] or [""]
         return not (others or key in _BENIGN or _SOUNDS_BENIGN.search(key) or _resembles(key, self._given))
 
 

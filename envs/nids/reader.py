@@ -74,7 +74,7 @@ def read_flows(
     paths: Paths,
     *,
     columns: Mapping[str, str] | None = None,
-    labelled: bool = True,
+    labelled: bool | None = True,
     identified: bool = False,
     remembered: Reading | None = None,
     skipped: Skipped | None = None,
@@ -87,7 +87,7 @@ def read_flows(
         paths: Files and folders.
         columns: The features to read, each `"number"` or `"category"`, in the order wanted. With None, every feature of
             the first file, which the other files must match.
-        labelled: With False, labels are neither needed nor checked.
+        labelled: With False, labels are neither needed nor checked. With None, a file without any is all benign.
         identified: Fill in each batch's `identifiers`.
         remembered: How a model's training files were read. Its labels and column names are understood here too.
         skipped: Counts the rows that are left out.
@@ -103,7 +103,7 @@ def read_flows(
     total = sum(file.stat().st_size for file in files)
     label_reader = LabelReader(reading, remembered, skipped.ignored_labels)
     label_names = [reading.label_column] if reading.label_column else [remembered.label_column or "", *LABEL_NAMES]
-    has_labels = labelled and not reading.assume_benign
+    has_labels = False if reading.assume_benign else labelled
     selector = Selector(columns, reading, label_names, labelled=has_labels, identified=identified)
     on_torn = skipped.count_torn_line if reading.skip_torn else None
     done, n_rows = 0, 0
@@ -111,10 +111,10 @@ def read_flows(
         _all_rows(files, selector, reading.column_names or remembered.column_names, on_torn)
     ):
         features, attack, labels, wanted = selection.features(rows), None, None, None
-        if has_labels:
+        if selection.labels:
             cells = [rows.columns[each] for each in selection.labels]
             attack, labels, wanted = label_reader.read(*cells, where=rows.where, source=source)
-        elif labelled:
+        elif labelled is not False:
             attack, labels = np.zeros(features.height, bool), pl.repeat("benign", features.height, eager=True)
         batch = FlowBatch(features, attack, labels, source, _identifiers(selection, rows) if identified else None)
         batch = batch if wanted is None else batch.filter(wanted)

@@ -25,7 +25,7 @@ class Reading(Settings):
 
     label_column: str | None = Field(default=None, description="The label's column, if it has an unusual name.")
     benign_label: Several = Field(
-        default=(), description="A benign label, if not benign, normal or 0. Repeat it for several; * is any text."
+        default=(), description="A benign label, if not benign, normal or 0. Repeatable; * is any text."
     )
     ignore_label: Several = Field(default=(), description="Leave out the rows with this label. Repeatable, with *.")
     assume_benign: bool = Field(default=False, description="Read no labels: every row is benign.")

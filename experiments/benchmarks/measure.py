@@ -42,7 +42,7 @@ class Measurement:
     @property
     def advantage(self) -> float | None:
         """How many times better than the peer we are; below 1 the peer wins."""
-        if self.theirs is None:
+        if self.theirs is None or not (self.theirs if self.higher_is_better else self.ours):
             return None
         return self.ours / self.theirs if self.higher_is_better else self.theirs / self.ours
 

@@ -16,6 +16,7 @@ import numpy as np
 from ...agents.detector.settings import DetectorSettings
 from ...envs.nids import write_synthetic_flows
 from .. import nids
+from ._sensor_logs import pandas_reader, write_sensor_logs
 from .measure import BenchOptions, Measurement, Skipped, race
 
 _PEER = "pandas + HistGradientBoosting"
@@ -35,6 +36,8 @@ def run(options: BenchOptions) -> list[Measurement]:
         sizes = [300] if options.quick else [1_000, 20_000, 200_000]
         files = {f"{rows:,} generated rows": write_synthetic_flows(folder / f"{rows}.csv", rows) for rows in sizes}
         small, *_ = files.values()
+        rows = sizes[len(sizes) // 2]
+        files |= {f"{rows:,} rows of {name}": log for name, log in write_sensor_logs(folder / f"{rows}.csv").items()}
         rounds = 1 if options.quick else 3
         files |= {options.data.name: options.data} if options.data else {}
         measurements = [each for case, file in files.items() for each in _race(case, file, folder, rounds)]
@@ -91,7 +94,7 @@ def _peer_read(file: Path, categories: dict[Any, Any] | None) -> tuple[Any, Any,
     import pandas as pd
 
     is_kdd = ".txt" in file.suffixes
-    frame: Any = pd.read_csv(file, header=None if is_kdd else 0)
+    frame: Any = (pandas_reader(file) or partial(pd.read_csv, file, header=None if is_kdd else 0))()
     labels = frame.pop(_KDD_LABEL if is_kdd else frame.columns[-1])
     frame = frame.drop(columns=[_KDD_DIFFICULTY, "Timestamp", "Flow ID", "Src IP", "Dst IP"], errors="ignore")
     if categories is None:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from sklearn.ensemble import HistGradientBoostingClassifier, IsolationForest, RandomForestClassifier
 
-from ...agents.detector.default_preset import FALSE_ALARM_RATE, HELD_OUT
+from ...agents.detector.default_preset import split_benign
 from ...agents.detector.model import Detector
 from ...agents.detector.rows import TrainingRows
 
@@ -23,11 +23,9 @@ class Baselines:
     """
 
     def __init__(self, rows: TrainingRows, detector: Detector) -> None:
-        self._categories = {cells.name: cells.unique().sort() for cells in rows.flows if cells.dtype == pl.String}
+        self._numbers = TreeInput(rows.flows)
         numbers, attack, seed = self._numbers(rows.flows), rows.attack, detector.settings.seed % 2**32
-        benign = np.random.default_rng(seed).permutation(np.flatnonzero(~attack))
-        held_out = np.isin(np.arange(len(attack)), benign[: max(1, int(HELD_OUT * len(benign)))])
-        rate = detector.settings.false_alarm_rate or FALSE_ALARM_RATE
+        held_out, rate = np.isin(np.arange(len(attack)), split_benign(attack)[1]), detector.settings.alarm_rate
 
         def at_same_rate(scores: _Scorer) -> tuple[_Scorer, float]:
             return scores, float(np.quantile(scores(numbers[held_out]), 1 - rate))
@@ -52,11 +50,18 @@ class Baselines:
         numbers = self._numbers(flows)
         return [(name, scores(numbers) - threshold) for name, (scores, threshold) in self._models.items()]
 
-    def _numbers(self, flows: pl.DataFrame) -> np.ndarray:
-        columns = [
-            cells.cast(pl.Enum(self._categories[cells.name]), strict=False).to_physical().cast(pl.Float32).fill_null(-1)
-            if cells.name in self._categories
-            else cells.clip(-_LARGEST, _LARGEST).cast(pl.Float32)
-            for cells in flows
-        ]
-        return pl.DataFrame(columns).to_numpy()
+
+class TreeInput:
+    """Turns flows into a matrix, with the categories numbered as in these training flows."""
+
+    def __init__(self, flows: pl.DataFrame) -> None:
+        self._categories = {cells.name: cells.unique().sort() for cells in flows if cells.dtype == pl.String}
+
+    def __call__(self, flows: pl.DataFrame) -> np.ndarray:
+        return pl.DataFrame([self._column(cells).cast(pl.Float32) for cells in flows]).to_numpy()
+
+    def _column(self, cells: pl.Series) -> pl.Series:
+        if cells.name in self._categories:
+            codes = cells.cast(pl.Enum(self._categories[cells.name]), strict=False).to_physical()
+            return codes.cast(pl.Float32).fill_null(-1)
+        return cells.clip(-_LARGEST, _LARGEST).fill_nan(-2 * _LARGEST)  # boosting cannot bin a column of NaN alone

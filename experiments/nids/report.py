@@ -8,26 +8,30 @@ from matplotlib.figure import Figure
 
 from ...common.storage import sole_writer, write_json
 from ..pages import COLORS, figure_style, save_figure, write_page
+from .files import CREATOR, METRICS_FILE, REPORT_FILE, report_files
 from .metrics import Outcome
-from .tables import evaluation_notes, metrics_table, recall_table
+from .tables import drift_notes, evaluation_notes, metrics_table, recall_table
 
 
-def write_report(page: Path, result: dict[str, Any], outcomes: dict[str, Outcome]) -> None:
-    """Writes `page`, and beside it `metrics.json` and the figures. The first outcome is the detector's."""
+def write_report(out: Path, result: dict[str, Any], outcomes: dict[str, Outcome], *, force: bool) -> None:
+    """Writes the page, its metrics and its figures. The first outcome is the detector's."""
     ours = next(iter(outcomes.values()))
     figures = {"scores": _scores(ours, result)}
     if result["auc"] is not None:
         figures["curves"] = _curves(outcomes)
-    with sole_writer(page.parent):
-        write_json(page.with_name("metrics.json"), result)
+    with sole_writer(out):
+        for earlier in report_files(out, force=force):
+            earlier.unlink()
+        write_json(out / METRICS_FILE, result)
         write_page(
-            page,
+            out / REPORT_FILE,
             Path(__file__).with_name("evaluation.html"),
+            creator=CREATOR,
             title="Intrusion detector evaluation",
-            notes=evaluation_notes(result),
+            notes=[*evaluation_notes(result), *drift_notes(result)],
             metrics=metrics_table(result),
             recalls=recall_table(result),
-            figures={name: save_figure(figure, page.with_name(name)) for name, figure in figures.items()},
+            figures={name: save_figure(figure, out / name, CREATOR) for name, figure in figures.items()},
         )
 
 

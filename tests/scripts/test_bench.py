@@ -23,7 +23,7 @@ def add_benchmark(tmp_path, monkeypatch):
 
     def add(name, body):
         names.append(name)
-        imports = "from ...envs.errors import InputError\nfrom .measure import Measurement, Skipped"
+        imports = "from ...common.errors import InputError\nfrom .measure import Measurement, Skipped"
         (modules / f"{name}.py").write_text(f"{imports}\ndef run(options): {body}")
 
     for name, body in BODIES.items():

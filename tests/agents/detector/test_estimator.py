@@ -58,3 +58,20 @@ def test_benign_traffic_alone_and_saving(tmp_path):
 def test_labels_that_name_attack_types_get_advice():
     with pytest.raises(InputError, match="is_attack"):
         AnomalyDetector().fit(FLOWS, FLOWS["label"])
+
+
+def test_a_second_label_in_a_frame_is_left_out_unless_kept():
+    flows = FLOWS.assign(Cat=FLOWS["label"])
+    with pytest.warns(UserWarning, match="Left out cat"):
+        assert "cat" not in AnomalyDetector(steps=5).fit(flows, ATTACK).explain(flows).columns
+    detector = AnomalyDetector(steps=5, keep_column="cat", ignore_column=["wait"]).fit(flows, ATTACK)
+    assert detector.explain(flows).columns == ["sent", "received", "rate", "service", "cat"]
+
+
+def test_calibration_changes_the_alarm_rate():
+    detector, (local, later) = (
+        AnomalyDetector(steps=50).fit(FLOWS, ATTACK),
+        make_flows(2000, 1, ["leak"]).iter_slices(1000),
+    )
+    assert detector.calibrate(local, 0.1).predict(later).mean() == pytest.approx(0.1, abs=0.03)
+    assert detector.calibrate(false_alarm_rate=0.3).predict(later).mean() == pytest.approx(0.3, abs=0.05)

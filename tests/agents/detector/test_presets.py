@@ -1,31 +1,59 @@
+from pathlib import Path
+from unittest import mock
+
 import numpy as np
 import polars as pl
 import pytest
 from qblue.agents.detector.settings import DetectorSettings
+from qblue.agents.detector.training import fit_detector
 from qblue.common.errors import InputError
 from qblue.experiments import nids
+from qblue.qsampling import make_sampler
 
-from .flows import alert_rate, fit, make_flows
+from .flows import alert_rate, as_batch, fit, make_flows
 
 
 @pytest.mark.parametrize("rate", [0.02, 0.1])
-@pytest.mark.parametrize("novelty", ["cautious", "sensitive"])
-def test_known_attacks_are_caught_at_the_false_alarm_rate(rate, novelty):
-    detector = fit(make_flows(20_000), false_alarm_rate=rate, novelty=novelty, steps=200)
+def test_known_attacks_are_caught_at_the_false_alarm_rate(rate):
+    detector = fit(make_flows(20_000), false_alarm_rate=rate, steps=200)
     assert min(alert_rate(detector, "flood"), alert_rate(detector, "scan")) > 0.99
     assert rate / 3 < alert_rate(detector, "benign") < rate * 1.4
 
 
-def test_cautious_novelty_catches_values_never_seen():
+def test_values_never_seen_are_caught():
     flows = make_flows(10_000).with_columns(wait=pl.lit(0.0))
     test = make_flows(500, 1, ["outlier"])
-    detector = fit(flows, steps=200, novelty="cautious")
+    detector = fit(flows, steps=200)
     assert (detector.scores(test) > 0).mean() > 0.9
     assert (detector.scores(test.with_columns(wait=pl.lit(0.0))) > 0).mean() < 0.06
 
 
 def test_the_default_catches_a_new_combination_of_ordinary_values():
     assert alert_rate(fit(make_flows()), "leak") > 0.9
+
+
+def test_no_machine_can_cancel_anothers_alarm():
+    detector = fit(make_flows())
+    codes = detector.encoding.encode(make_flows(2000, 1, ["benign", "flood", "leak", "outlier"]))
+    surprises, scores = detector.verdict.surprises(codes), detector.scores_of_codes(codes)
+    assert set(surprises) == {"known", "suspect", "density"}
+    assert all((scores >= each - detector.verdict.threshold.level - 1e-9).all() for each in surprises.values())
+    assert (scores[surprises["known"] < np.log(2)] > 0).sum() > 100  # flows that `known` finds very ordinary
+
+
+def test_a_column_that_training_never_saw_filled_has_no_say():
+    detector = fit(make_flows(300).with_columns(size=np.nan, side=pl.lit("")), steps=20)
+    empty, filled = (make_flows(50).with_columns(size=a, side=pl.lit(b)) for a, b in ((np.nan, ""), (5.0, "t")))
+    assert np.array_equal(detector.scores(empty), detector.scores(filled))
+
+
+def test_training_calls_the_sampler_once_a_generative_step():
+    sampler, settings = mock.Mock(wraps=make_sampler()), DetectorSettings(negative_phase="sampler", steps=7)
+    detector = fit_detector([as_batch(make_flows(300))], settings, sampler=sampler)
+    calls = [
+        (*problem.couplings.shape, problem.batch_size, reads) for (problem, reads), _ in sampler.sample.call_args_list
+    ]
+    assert calls == [(*detector.info.sampled_shape, 1, settings.reads)] * settings.generative_steps
 
 
 def test_benign_traffic_alone_is_enough():
@@ -80,10 +108,14 @@ def test_the_paper_preset_has_the_published_sizes(shared, tmp_path, file, shape)
 
 
 def test_the_default_keeps_its_documented_figures_on_nsl_kdd(shared, tmp_path):
-    nids.train(shared / "nids/nsl-kdd/KDDTrain+.txt.gz", tmp_path)
+    """One of the documented seeds must lie within two of the documented standard deviations."""
+    page = (Path(__file__).parents[3] / "docs/detector.md").read_text(encoding="utf-8")
+    cells = next(line for line in page.splitlines() if line.startswith("| RBM |")).split("|")
+    nids.train(shared / "nids/nsl-kdd/KDDTrain+.txt.gz", tmp_path, DetectorSettings(seed=1000))
     result = nids.evaluate(tmp_path, shared / "nids/nsl-kdd/KDDTest+.txt.gz")
-    assert result["accuracy"] > 0.89
-    assert result["fpr"] < 0.12
+    for figure, cell in (("accuracy", cells[2]), ("fpr", cells[4])):
+        mean, deviation = map(float, cell.split("±"))
+        assert result[figure] == pytest.approx(mean, abs=2 * deviation)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import errno
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from qblue.agents.detector import checkpoint
-from qblue.agents.detector.model import MODEL_FILE, Detector
+from qblue.agents.detector.folder import CHECKPOINT_FILE
+from qblue.agents.detector.model import FORMAT_VERSION, MODEL_FILE, Detector
 from qblue.agents.detector.settings import DetectorSettings
-from qblue.agents.detector.training import CHECKPOINT_FILE
 from qblue.common import storage
 from qblue.common.errors import InputError
 from qblue.experiments import nids
@@ -25,6 +26,7 @@ from qblue.qsampling.qpu import BudgetSpent
 from .flows import make_flows
 
 STORED = Path(__file__).with_name("format-1")
+FORMAT_2 = STORED.with_name("format-2")
 PRESETS = ["default", "paper"]
 FLOWS = pl.read_csv(STORED / "flows.csv")
 
@@ -36,7 +38,7 @@ def file(tmp_path):
 
 
 def weights(folder):
-    return {name: array.tolist() for name, array in storage.read_arrays(folder / MODEL_FILE, 1)[0].items()}
+    return {name: array.tolist() for name, array in storage.read_arrays(folder / MODEL_FILE, FORMAT_VERSION)[0].items()}
 
 
 def test_a_format_1_detector_gives_the_scores_it_gave_when_saved():
@@ -45,6 +47,32 @@ def test_a_format_1_detector_gives_the_scores_it_gave_when_saved():
     assert paper.contributions(FLOWS).sum(1) == pytest.approx(
         expected["paper"].to_numpy(), abs=1e-3
     )  # votes are random
+
+
+@pytest.mark.parametrize("folder", [STORED / "cautious", STORED / "benign-only", FORMAT_2 / "default"])
+def test_each_other_stored_kind_scores_as_it_did_and_can_be_calibrated(tmp_path, file, folder):
+    expected = pl.read_csv(folder / "scores.csv")["score"].to_numpy()
+    assert Detector.load(folder).scores(FLOWS) == pytest.approx(expected, abs=1e-3)
+    nids.calibrate(folder, file, tmp_path / "new", false_alarm_rate=0.2)
+    assert nids.evaluate(tmp_path / "new", file)["fpr"] == pytest.approx(0.2, abs=0.02)
+
+
+def test_unfinished_paper_training_of_format_1_resumes(tmp_path):
+    shutil.copytree(STORED / "unfinished-paper", tmp_path, dirs_exist_ok=True)
+    chosen = DetectorSettings(preset="paper", steps=10, hidden=2)
+    assert nids.train(STORED / "flows.csv", tmp_path, chosen, resume=True).info.rows == len(FLOWS)
+
+
+@pytest.mark.parametrize("name", [MODEL_FILE, CHECKPOINT_FILE, "training-rows.safetensors"])
+def test_force_replaces_a_detector_of_any_format_but_no_other_file(tmp_path, file, name):
+    shutil.copytree(STORED / "default", out := tmp_path / "model")
+    nids.train(file, out, DetectorSettings(steps=2), force=True)
+    shutil.copy(STORED.parents[1] / "blue/run-format-1/checkpoint.safetensors", out / name)
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    for command in (nids.train, partial(nids.calibrate, STORED / "default")):
+        with pytest.raises(InputError, match="so it stays"):
+            command(file, out, force=True)
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -57,7 +85,7 @@ def test_a_format_1_detector_still_knows_its_training_rows(preset):
     [
         (lambda content: content[:-40], "truncated"),
         (lambda content: content[:-1] + bytes([content[-1] ^ 1]), "altered"),
-        (lambda content: content.replace(b'format_version\\": 1', b'format_version\\": 2'), "Upgrade qblue"),
+        (lambda content: content.replace(b'format_version\\": 1', b'format_version\\": 9'), "Upgrade qblue"),
     ],
 )
 def test_damaged_and_newer_models_are_refused(tmp_path, damage, cause):
@@ -83,9 +111,9 @@ ARRAY_FAULTS = [
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @settings(max_examples=200)
-@given(st.sampled_from(PRESETS), st.data())
-def test_a_model_with_a_valid_checksum_and_wrong_contents_works_or_is_refused(tmp_path, preset, data):
-    arrays, header = copy.deepcopy(storage.read_arrays(STORED / preset / MODEL_FILE, 1))
+@given(st.sampled_from([*(STORED / preset for preset in PRESETS), FORMAT_2 / "default"]), st.data())
+def test_a_model_with_a_valid_checksum_and_wrong_contents_works_or_is_refused(tmp_path, folder, data):
+    arrays, header = copy.deepcopy(storage.read_arrays(folder / MODEL_FILE, FORMAT_VERSION))
     part = data.draw(
         st.sampled_from([arrays, arrays, header, header["settings"], header["info"], header["features"][-1]])
     )

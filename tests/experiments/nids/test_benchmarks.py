@@ -1,5 +1,8 @@
-from qblue.experiments.benchmarks import nids
+import pytest
+from qblue.experiments.benchmarks import nids, nids_accuracy
 from qblue.experiments.benchmarks.measure import BenchOptions
+
+from ...agents.detector.flows import make_flows
 
 
 def test_the_peer_does_the_whole_job(tmp_path):
@@ -14,4 +17,17 @@ def test_the_peer_does_the_whole_job(tmp_path):
 
 def test_training_and_scoring_are_each_set_beside_the_peer(tmp_path):
     measurements = nids.run(BenchOptions(out=tmp_path, quick=True))
-    assert [each.case.split(",")[0] for each in measurements if each.advantage] == ["file to model", "file to verdicts"]
+    assert [each.case.split(",")[0] for each in measurements if each.advantage] == [
+        "file to model",
+        "file to verdicts",
+    ] * 5
+
+
+def test_the_accuracy_benchmark_really_leaves_a_type_out(tmp_path):
+    pytest.importorskip("pyod")
+    make_flows(900, kinds=["benign"] * 4 + ["flood", "leak"]).write_csv(tmp_path / "cicids2017_sample.csv")
+    measurements = nids_accuracy.run(BenchOptions(out=tmp_path, quick=True, data=tmp_path))
+    by_case = {(each.case.partition(": ")[2], each.peer): each for each in measurements}
+    known, new = (by_case[case, "gradient boosting"] for case in ("known attacks at 2.0%", "left-out types"))
+    assert min(known.ours, known.theirs) > 0.95
+    assert new.ours < 0.3 < 0.7 < new.theirs

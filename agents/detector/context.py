@@ -11,9 +11,12 @@ from .model import TrainingInfo
 from .rows import TrainingRows
 from .settings import DetectorSettings
 
+Advance = Callable[[int], object]
+"""Told how many more steps are done."""
+
 
 @dataclass(frozen=True)
-class Job:
+class TrainingContext:
     """
     Attributes:
         settings: The user's choices.
@@ -29,7 +32,7 @@ class Job:
     device: str | None
     progress: Callable[[int, int], object]
 
-    def counter(self, total: int) -> Callable[[int], None]:
+    def counter(self, total: int) -> Advance:
         """A function that reports so many more of `total` steps as done."""
         done = 0
 
@@ -45,6 +48,8 @@ class Job:
         return TrainingInfo(
             rows=len(rows.hashes),
             rows_by_label=rows.rows_read,
+            rows_held_out=rows.n_held_out,
+            columns_left_out=rows.leaks,
             rows_sampled=len(rows.types) if len(rows.types) < len(rows.hashes) else None,
             sampler=self.settings.sampler,
             negative_phase=self.settings.phase,
