@@ -110,7 +110,7 @@ def test_the_paper_preset_has_the_published_sizes(shared, tmp_path, file, shape)
 def test_the_default_keeps_its_documented_figures_on_nsl_kdd(shared, tmp_path):
     """One of the documented seeds must lie within two of the documented standard deviations."""
     page = (Path(__file__).parents[3] / "docs/detector.md").read_text(encoding="utf-8")
-    cells = next(line for line in page.splitlines() if line.startswith("| RBM |")).split("|")
+    cells = next(line for line in page.splitlines() if line.startswith("| RBM, default |")).split("|")
     nids.train(shared / "nids/nsl-kdd/KDDTrain+.txt.gz", tmp_path, DetectorSettings(seed=1000))
     result = nids.evaluate(tmp_path, shared / "nids/nsl-kdd/KDDTest+.txt.gz")
     for figure, cell in (("accuracy", cells[2]), ("fpr", cells[4])):
