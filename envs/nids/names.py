@@ -41,8 +41,8 @@ TYPE_NAMES = """
 
 # What tells an analyst which flow a verdict is about.
 IDENTIFIERS = {
-    "id": r"uid|flow_id|id|community_id|pk_seq_id",
-    "time": r"ts|flow_start|time_?stamp|s_?time|start_time|time|datetime|flow_start_(.*seconds|ts)",
+    "id": r"uid|(flow|community|pk_?seq)?_?id",
+    "time": r"ts|flow_start|time_?stamp|s_?time|start_?time|time|datetime|flow_start_(.*seconds|ts)",
     "src_ip": r"(ipv[46]_)?(s|src|source)_?(ip|addr|address)|sa|id_orig_h",
     "src_port": r"(l4_)?(s|src|source)_?port|sp|id_orig_p",
     "dst_ip": r"(ipv[46]_)?(d|dst|dest|destination)_?(ip|addr|address)|da|id_resp_h",

@@ -14,6 +14,7 @@ from ...common.errors import InputError
 from ...common.tables.blocks import Block
 from ...common.tables.header import Header, check_width
 from ...common.tables.text import OnTorn, Rows, TextTable, TornLine
+from ...common.tables.values import as_categories
 from .kinds import Kind
 
 
@@ -43,6 +44,8 @@ def sensor_table(
 ) -> "tuple[TextTable | JsonTable, dict[str, Kind]] | None":
     """The table and its features, if the file is a sensor's log."""
     opening = first.content[:4096].lstrip()
+    if re.match(rb"\[\s*\{", opening):
+        raise InputError(f"{name}: a log needs one JSON object a line, not an array. `jq -c '.[]'` converts it.")
     if opening.startswith(b"{") or opening.partition(b"\n")[2].startswith(b'{"'):  # a log's first line may be torn
         table = JsonTable(first, blocks, name, on_torn)
         return table, table.features
@@ -99,7 +102,7 @@ class JsonTable:
         for block in self._blocks:
             for frame, lines in self._parse(block, schemas):
                 if self._is_suricata:
-                    is_flow = frame["event_type"].eq_missing("flow")
+                    is_flow = as_categories(frame["event_type"], lambda row: self._name) == "flow"
                     frame, lines = frame.filter(is_flow), lines[is_flow.to_numpy()]
                 if frame.height:
                     columns = {position: self._column(frame, self.names[position]) for position in positions}

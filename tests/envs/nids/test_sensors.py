@@ -108,6 +108,7 @@ def test_a_torn_json_line_is_named_or_skipped(tmp_path, monkeypatch, at):
     [
         (ZEEK + ZEEK.replace("service\tduration", "duration\tservice"), "line 10: a log with other fields"),
         ("#separator \\x09\n#fields\tts\tquery\n1\ta\n", "line 2: of Zeek's logs, only conn.log"),
+        (json.dumps(CONNECTIONS, indent=2), "one JSON object a line, not an array"),
         ('{"size": 1}\n', "JSON must be Zeek's"),
         (json_lines([CONNECTIONS[0] | {"duration": "long"}]), "line 1: 'long' in 'duration' is not a number"),
         (json_lines(EVENTS[::2]), "no flows"),
