@@ -18,8 +18,8 @@ from .mlp import MLP
 from .states import States
 
 # Step sizes, as multiples of the learning rate. What entities share learns fast, and what sets one apart slowly.
-ROLE_STEP, OPERATION_STEP, NETWORK_STEP = 3.5, 0.5, 0.02
-OWN_BIAS_STEP, OWN_COUPLING_STEP = 0.1, 0.35
+ROLE_STEP, OPERATION_STEP, NETWORK_STEP = 3.5, 0.8, 0.02
+OWN_BIAS_STEP, OWN_COUPLING_STEP = 0.08, 1.3
 UNTIED_STEP = 3.0
 IDLE_ODDS = 0.7  # of doing nothing against doing anything, before learning
 

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 Masks = Tensor | np.ndarray | None
+Table = tuple[np.ndarray, np.ndarray]
 
 _MASKED = -1e8  # sb3-contrib's logit for a forbidden action
 
@@ -30,13 +31,13 @@ def spread(log_probs: Tensor, log_prior: Tensor | None, masks: Masks) -> Tensor:
     return (log_prior.exp() * (log_probs - log_prior)).sum(1)
 
 
-def tabulate(log_probs: Tensor) -> list[tuple[np.ndarray, np.ndarray]]:
+def tabulate(log_probs: Tensor) -> list[Table]:
     """Each row's log-probabilities and cumulative probabilities, from which `draw` needs one random number."""
     table = log_probs.numpy(force=True)
     return list(zip(table, np.exp(table).cumsum(1, dtype=np.float64), strict=True))
 
 
-def draw(tables: list[tuple[np.ndarray, np.ndarray]], deterministic: bool) -> tuple[np.ndarray, np.ndarray]:
+def draw(tables: list[Table], deterministic: bool) -> tuple[np.ndarray, np.ndarray]:
     """An action for each of `tabulate`'s rows, and its log-probability."""
     if deterministic:
         actions = [log_probs.argmax() for log_probs, _ in tables]

@@ -24,7 +24,7 @@ from .visible import VisibleUnits
 
 _MAX_KNOWN_LOG_PROBS = 2**22
 # Weights that set one entity apart need lasting evidence: they decay, and Adam does not magnify their weak gradients.
-OWN_WEIGHTS = {"weight_decay": 0.3, "decoupled_weight_decay": True, "eps": 3e-3}
+OWN_WEIGHTS = {"weight_decay": 0.08, "decoupled_weight_decay": True, "eps": 0.012}
 ADAM = {"eps": 1e-5, "betas": (0.9, 0.99), "fused": True}
 _SB3_ADAM = {"eps": 1e-5, "fused": True}
 
@@ -133,25 +133,13 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         With `defer_values` set, the values are zeros, for a trainer that asks for a whole rollout's values at once.
         """
         flat = self.features_extractor.flatten(obs)
-
-        def log_probs(rows: list[int] | slice) -> Tensor:
-            return self._log_probs(flat[rows], None if action_masks is None else action_masks[rows])
-
+        values = flat.new_zeros(flat.shape[0], 1) if self.defer_values else self.predict_values(flat)
         if self.settings.samples_afresh or self.training or torch.is_grad_enabled():
-            table = log_probs(slice(None))
+            table = self._log_probs(flat, action_masks)
             actions = torch.from_numpy(choosing.draw(choosing.tabulate(table), deterministic)[0]).to(flat.device)
-            return actions, self.predict_values(obs), table.gather(1, actions[:, None])[:, 0]
-        # Within a rollout, a state that comes again costs only a look-up.
-        keys = state_keys(flat)
-        if action_masks is not None:
-            action_masks = torch.as_tensor(action_masks).reshape(len(flat), -1)
-            keys = list(zip(keys, state_keys(action_masks), strict=True))
-        self._choices.refresh()
-        tables = self._choices.rows(
-            keys, lambda rows: choosing.tabulate(log_probs(slice(None) if len(flat) == 1 else rows))
-        )
-        actions, chosen = (torch.from_numpy(each).to(flat.device) for each in choosing.draw(tables, deterministic))
-        return actions, self.predict_values(flat), chosen
+            return actions, values, table.gather(1, actions[:, None])[:, 0]
+        actions, log_probs = map(torch.from_numpy, choosing.draw(self._tables(flat, action_masks), deterministic))
+        return (actions, values, log_probs) if flat.is_cpu else (actions.to(flat.device), values, log_probs.to(values))
 
     def evaluate_actions(
         self, obs: PyTorchObs, actions: Tensor, action_masks: Masks = None
@@ -176,6 +164,21 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         if mode:
             self._choices.forget()
         return super().train(mode) if mode != self.training else self
+
+    def _tables(self, flat: Tensor, masks: Masks) -> list[choosing.Table]:
+        """Within a rollout, a state that comes again costs only a look-up."""
+        keys: Sequence[Any] = state_keys(flat)
+        if masks is not None:
+            masks = torch.as_tensor(masks).reshape(len(keys), -1)
+            keys = list(zip(keys, state_keys(masks), strict=True))
+
+        def tabulate(new: list[int]) -> list[choosing.Table]:
+            if len(new) == len(keys):
+                return choosing.tabulate(self._log_probs(flat, masks))
+            return choosing.tabulate(self._log_probs(flat[new], None if masks is None else masks[new]))
+
+        self._choices.refresh()
+        return self._choices.rows(keys, tabulate)
 
     def _log_probs(self, obs: PyTorchObs, masks: Masks) -> Tensor:
         return choosing.log_probabilities(self.policy_head(self.states(obs))[0], masks)

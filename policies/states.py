@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from .visible import VisibleUnits
 
-_ENTRIES_AT_FULL_SCALE = 12  # with more, each counts for less, so that their summed field keeps its size
+_ACTIVE_AT_FULL_SCALE = 12  # with more units on, each counts for less, so that their summed field keeps its size
 
 
 class States(NamedTuple):
@@ -52,7 +52,7 @@ class WholeUnits(nn.Module):
     def __init__(self, code: VisibleUnits) -> None:
         super().__init__()
         self.code, self.n_visible = code, code.features_dim
-        self.scale = min(1.0, sqrt(_ENTRIES_AT_FULL_SCALE / code.n_entries))
+        self.scale = min(1.0, sqrt(_ACTIVE_AT_FULL_SCALE / code.most_active))
         self.register_buffer("centre", torch.full((self.n_visible,), torch.nan))
 
     def forward(self, flat: Tensor) -> States:

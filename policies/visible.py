@@ -36,6 +36,7 @@ class VisibleUnits(BaseFeaturesExtractor):
         start, width, end = np.array([unit for units in entries for unit in units], np.float32).reshape(-1, 3).T
         super().__init__(observation_space, len(source))
         self.n_entries = len(entries)
+        self.most_active = int(np.isinf(end).sum()) + len(np.unique(source[np.isfinite(end)]))
         self.has_categories = bool(np.isfinite(end).any())
         for name, values in {"source": source, "start": start, "slope": 1 / width, "end": end}.items():
             self.register_buffer(name, torch.from_numpy(values.copy()), persistent=False)
@@ -45,7 +46,7 @@ class VisibleUnits(BaseFeaturesExtractor):
         if isinstance(observations, dict):
             assert isinstance(self._observation_space, spaces.Dict)
             return torch.cat([self.flatten(observations[key]) for key in self._observation_space.spaces], dim=1)
-        return observations.reshape(len(observations), -1).float()
+        return (observations if observations.ndim == 2 else observations.reshape(len(observations), -1)).float()
 
     def forward(self, observations: PyTorchObs) -> torch.Tensor:
         """Visible units, shape (batch, features_dim)."""

@@ -11,7 +11,7 @@ from . import critic
 from .critic import LinearCritic
 from .settings import STATES_AT_ONCE
 
-FIRST_HORIZON, STEPS_PER_HORIZON = 10, 300  # it starts at so many steps, and gains one for each so many played
+FIRST_HORIZON, STEPS_PER_HORIZON = 8, 300  # it starts at so many steps, and gains one for each so many played
 
 
 class Advantages(BaseCallback):

@@ -7,7 +7,7 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from .episode_log import EpisodeLog
 
-HALVED_AFTER = 1150  # steps of each environment
+HALVED_AFTER = 1500  # steps of each environment
 
 
 class StopAtLastEpisode(BaseCallback):

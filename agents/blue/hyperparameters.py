@@ -12,14 +12,14 @@ class Hyperparameters(HeadSettings):
     """The defaults are those of `dbm`. Names that SB3's PPO has mean what they do there."""
 
     aids: bool = Field(default=True, description="The linear critic, the growing horizon and fading exploration.")
-    learning_rate: float = Field(default=0.025, gt=0, description="Adam's step size.")
+    learning_rate: float = Field(default=0.03, gt=0, description="Adam's step size.")
     n_steps: int = Field(default=64, ge=0, le=65_536, description="Steps in a rollout; 0 is one episode.")
     batch_size: int = Field(default=64, ge=2)
-    n_epochs: int = Field(default=2, ge=1, le=1000)
+    n_epochs: int = Field(default=3, ge=1, le=1000)
     gamma: float = Field(default=0.99, ge=0, le=1)
-    gae_lambda: float = Field(default=0.45, ge=0, le=1)
-    clip_range: float = Field(default=0.3, gt=0)
-    ent_coef: float = Field(default=0.05, ge=0)
+    gae_lambda: float = Field(default=0.55, ge=0, le=1)
+    clip_range: float = Field(default=0.25, gt=0)
+    ent_coef: float = Field(default=0.15, ge=0)
     target_kl: float = Field(default=0.0, ge=0, description="0 is no limit.")
 
     @field_validator("n_steps")

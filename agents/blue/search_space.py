@@ -14,5 +14,5 @@ def suggest_settings(trial: "Trial", preset: str = "default") -> dict[str, Any]:
         "learning_rate": trial.suggest_float("learning_rate", 5e-3, 0.08, log=True),
         "gae_lambda": trial.suggest_float("gae_lambda", 0.0, 0.9),
         "clip_range": trial.suggest_float("clip_range", 0.1, 0.6, log=True),
-        "ent_coef": trial.suggest_float("ent_coef", 0.01, 0.2, log=True),
+        "ent_coef": trial.suggest_float("ent_coef", 0.03, 0.5, log=True),
     }
