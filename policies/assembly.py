@@ -47,7 +47,10 @@ def assemble(
         return MLP(units.n_visible, settings.hidden, spread, for_values=for_values)
 
     policy_head = PolicyHead(body(kinds[0], layers.POLICY_SPREAD, for_values=False), actions)
-    return units, policy_head, ValueHead(body(kinds[1], layers.VALUE_SPREAD, for_values=True), units.n_visible)
+    value_head = ValueHead(body(kinds[1], layers.VALUE_SPREAD, for_values=True), units.n_visible)
+    if isinstance(policy_head.body, DBM) and isinstance(value_head.body, DBM):
+        policy_head.body.companions.append(value_head.body)
+    return units, policy_head, value_head
 
 
 class _RawUnits(nn.Module):

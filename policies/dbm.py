@@ -1,6 +1,5 @@
 """The hidden units of a DBM head, and what a sampler's reads say of them."""
 
-from collections.abc import Hashable
 from math import log
 
 import numpy as np
@@ -8,17 +7,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from ..qsampling import Sampler
+from ..qsampling import Problem, Sampler
 from ..qsampling.gibbs_torch import sample_tensors
 from . import marginals
+from .forecast import Forecast, Visible
 from .machine import Hamiltonian, LayeredMachine
 from .published import log_weights
 from .reweighting import reweigh
 from .rollout import RolloutMemory
 from .settings import HeadSettings
 from .states import States
-
-_EXPECTED_FOR = 4  # rollouts for which an entity's state, once met, is sampled ahead of need
 
 
 class DBM(nn.Module):
@@ -29,6 +27,9 @@ class DBM(nn.Module):
         settings: Sizes and estimator.
         sampler: Where reads come from.
         spread: Standard deviation of the initial weights on the visible units.
+
+    Attributes:
+        companions: Machines that will be asked about the same states. On a QPU they share this one's submissions.
     """
 
     seed: Tensor
@@ -40,7 +41,8 @@ class DBM(nn.Module):
         # A buffer, so that it is saved with the weights. Global generators are no use: environments reseed them.
         self.register_buffer("seed", torch.randint(2**62, ()))
         self.memory = RolloutMemory(self)
-        self._met: list[dict[Hashable, Tensor]] = []  # the visible units of the states in each recent rollout
+        self.forecast = Forecast()
+        self.companions: list[DBM] = []
 
     def spins(self, states: States) -> Tensor:
         """The mean spins of the last layer, shape (distinct, n_last)."""
@@ -90,23 +92,36 @@ class DBM(nn.Module):
 
     @torch.no_grad()
     def _anchors(self, states: States) -> list[Tensor]:
-        keys, visible = list(states.keys), states.visible
         if states.rest is not None and not self.training:
-            if not self.memory.known:  # one call is cheaper than many, and on a QPU it is one wait in the queue
-                expected = {key: units for met in self._met for key, units in met.items()}
-                self._met = [*self._met[1 - _EXPECTED_FOR :], {}]
-                keys, visible = [*keys, *expected], torch.vstack([visible, *expected.values()])
-            met = self._met[-1]
-            met.update({key: visible[row] for row, key in enumerate(states.keys) if key not in met})
-        # Rounding depends on a batch's size, which for entities depends on rollouts that a resumed run has not seen.
-        exact = torch.float64 if states.rest is not None else visible.dtype
-        anchors = self.memory.rows(keys, lambda rows: self._sample(visible[rows].to(exact)).to(visible.dtype))
-        return anchors[: len(states.keys)]
+            self._sample_ahead(states)
+        return self.memory.rows(states.keys, lambda rows: self._sample(states.visible[rows]))
+
+    def _sample_ahead(self, states: States) -> None:
+        """Samples any of `states` that are new to this rollout, together with those that are likely to come."""
+        if self.memory.known and all(key in self.memory.known for key in states.keys):
+            return self.forecast.meet(states)
+        capacity = self.sampler.capacity((self.machine.n_left, self.machine.n_right))
+        machines = [self, *(each for each in self.companions if capacity > 1 and each.forecast.is_in_use)]
+        needed: Visible = {
+            key: states.visible[row] for row, key in enumerate(states.keys) if key not in self.memory.known
+        }
+        if not self.memory.known:
+            needed |= self.forecast.begin_rollout()
+            for companion in machines[1:]:
+                companion.forecast.begin_rollout()
+        self.forecast.meet(states)
+        for companion in machines[1:]:
+            companion.memory.refresh()
+        orders = self.forecast.orders(needed, [each.memory.known for each in machines], capacity)
+        return _fulfil({each: order for each, order in zip(machines, orders, strict=True) if order})
 
     def _sample(self, visible: Tensor) -> Tensor:
         hamiltonian = self._clamped(visible)
-        # All states share their random numbers, so noise largely cancels when two states are compared.
-        return marginals.anchor(hamiltonian, self._reads(hamiltonian, np.full(len(visible), int(self.seed), np.uint64)))
+        return marginals.anchor(hamiltonian, self._reads(hamiltonian, self._shared_seeds(len(visible))))
+
+    def _shared_seeds(self, n_states: int) -> np.ndarray:
+        """All states share their random numbers, so noise largely cancels when two states are compared."""
+        return np.full(n_states, int(self.seed), np.uint64)
 
     def _fresh_reads(self, hamiltonian: Hamiltonian) -> Tensor:
         self.seed += 1
@@ -115,3 +130,19 @@ class DBM(nn.Module):
     def _reads(self, hamiltonian: Hamiltonian, seed: int | np.ndarray) -> Tensor:
         couplings, biases = (part.detach() for part in hamiltonian)
         return sample_tensors(self.sampler, couplings, biases, self.settings.n_reads, seed=seed).to(biases.dtype)
+
+
+def _fulfil(orders: dict[DBM, Visible]) -> None:
+    """Samples each machine's states in one call, and has it remember them."""
+    first = next(iter(orders))
+    # Rounding depends on a batch's size, which here depends on rollouts that a resumed run has not seen.
+    clamped = [each._clamped(torch.stack([*order.values()]).double()) for each, order in orders.items()]
+    seeds = np.concatenate([each._shared_seeds(len(order)) for each, order in orders.items()])
+    if len(orders) == 1:  # which may stay on a GPU
+        reads = [first._reads(clamped[0], seeds)]
+    else:
+        problems = [Problem(*(part.numpy(force=True) for part in hamiltonian)) for hamiltonian in clamped]
+        reads = map(torch.from_numpy, first.sampler.sample_together(problems, first.settings.n_reads, seed=seeds))
+    for (each, order), hamiltonian, own in zip(orders.items(), clamped, reads, strict=True):
+        anchors = marginals.anchor(hamiltonian, own.to(hamiltonian.biases)).to(each.machine.biases.dtype)
+        each.memory.known.update(zip(order, anchors, strict=True))

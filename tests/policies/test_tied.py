@@ -7,6 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from qblue.envs import InputError, Sign
 from qblue.policies import actions
+from qblue.policies.forecast import Forecast
+from qblue.policies.states import States
+from qblue.qsampling import make_sampler
 
 from .layered import (
     RecordingSampler,
@@ -116,3 +119,30 @@ def test_looking_terms_up_gives_the_same_as_multiplying(monkeypatch):
 def test_a_wrong_layout_is_refused(changes, cause):
     with pytest.raises(InputError, match=cause):
         make_policy(replace(hosts(2), **changes))
+
+
+def test_on_a_qpu_both_heads_share_a_submission_and_each_gets_its_own_reads():
+    sampler = make_sampler("emulator", solver="pegasus-4")
+    policy = make_policy(hosts(3), sampler=sampler, n_reads=2000, hidden=(4, 4))
+    for _ in range(2):
+        before = sampler.statistics()["submissions"]
+        with torch.no_grad():
+            outputs = [policy.eval()(observation[None])[1] for observation in OBSERVATIONS.flip(0)][::-1]
+            logits = log_probs(policy, OBSERVATIONS)
+            policy.train().evaluate_actions(OBSERVATIONS, torch.zeros(3))
+    assert sampler.statistics()["submissions"] == before + 1
+    policy.use_sampler(make_sampler("exact"))
+    with torch.no_grad():
+        torch.testing.assert_close(torch.cat(outputs), policy.eval().predict_values(OBSERVATIONS), atol=0.01, rtol=0)
+        torch.testing.assert_close(logits, log_probs(policy, OBSERVATIONS), atol=0.05, rtol=0)
+
+
+def test_spare_room_goes_to_the_states_met_most_recently():
+    forecast = Forecast()
+    for key in range(10):
+        expected = forecast.begin_rollout()
+        forecast.meet(States(torch.zeros(1, 1), [key], torch.zeros(1, 1)))
+    assert list(expected) == [8, 7, 6, 5]
+    orders = forecast.orders({"new": None}, [{9}, {9, 8}], capacity=8)
+    assert [list(order) for order in orders] == [["new", 8, 7, 6], ["new", 7, 6]]
+    assert forecast.orders({"new": None}, [set()], capacity=1) == [{"new": None}]
