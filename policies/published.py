@@ -10,6 +10,7 @@ from torch.nn.functional import pad
 from ..qsampling import Sampler, distinct_reads
 from ..qsampling.gibbs_torch import sample_tensors
 from .reweighting import reweigh
+from .states import state_keys
 
 BETA = 16.0
 
@@ -56,8 +57,10 @@ class PublishedHead(nn.Module):
         """Values (batch,), or logits (batch, n_actions) up to a constant per state, of (batch, n_visible)."""
         if len(visible) == 1:
             return self._of_distinct(visible)
-        states, copies = visible.unique(dim=0, return_inverse=True)
-        return self._of_distinct(states)[copies]
+        first: dict[bytes, int] = {}  # torch's own search for equal rows takes longer on a GPU than all the rest
+        twins = [first.setdefault(key, row) for row, key in enumerate(state_keys(visible))]
+        rows, copies = torch.tensor(twins).unique(return_inverse=True)
+        return self._of_distinct(visible[rows])[copies]
 
     def _of_distinct(self, visible: Tensor) -> Tensor:
         couplings = self.beta * self._joined_couplings()

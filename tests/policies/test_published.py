@@ -41,7 +41,9 @@ def test_outputs_and_gradients_are_the_authors(record, dtype):
         tensors = {name: torch.tensor(values, dtype=dtype) for name, values in arrays.items()}
         return tensors | {"hidden_biases": tensors["hidden_biases"][order]}
 
-    sampler = Replay(np.array([[list(read) for read in reads] for reads in record["reads"]], np.float32)[..., order])
+    rows = np.argsort(np.unique(record["states"], axis=0, return_index=True)[1])  # and sort the distinct states
+    reads = np.array([[list(read) for read in reads] for reads in record["reads"]], np.float32)
+    sampler = Replay(reads[rows][..., order])
     states = torch.tensor(record["states"], dtype=dtype)
     head = PublishedHead(states.shape[1], n_actions, hidden, sampler.reads.shape[1], sampler).to(dtype)
     head.load_state_dict(as_ours(record["weights"]) | {"seed": head.seed})
@@ -50,7 +52,9 @@ def test_outputs_and_gradients_are_the_authors(record, dtype):
     if n_actions:
         ours, theirs = ours.log_softmax(1), theirs.log_softmax(1)
     torch.testing.assert_close(ours, theirs, atol=1e-6 * max(10, n_actions / 10), rtol=0)
-    np.testing.assert_allclose(sampler.problem.biases, 16 * np.array(record["sampled_biases"])[:, order], atol=1e-5)
+    np.testing.assert_allclose(
+        sampler.problem.biases, 16 * np.array(record["sampled_biases"])[rows][:, order], atol=1e-5
+    )
     (ours * torch.tensor(record["upstream"])).sum().backward()
     for name, expected in as_ours(record["gradients"]).items():
         gradient = head.get_parameter(name).grad
