@@ -8,10 +8,12 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import obs_as_tensor
 
 from . import critic
+from .callbacks import age
 from .critic import LinearCritic
 from .settings import STATES_AT_ONCE
 
 FIRST_HORIZON, STEPS_PER_HORIZON = 8, 300  # it starts at so many steps, and gains one for each so many played
+CHARGE = 0.08  # for acting, in standardised advantage
 
 
 class Advantages(BaseCallback):
@@ -23,9 +25,9 @@ class Advantages(BaseCallback):
 
     model: Any
 
-    def __init__(self, linear: LinearCritic | None) -> None:
+    def __init__(self, linear: LinearCritic | None, idle_action: int | None = None) -> None:
         super().__init__()
-        self.linear = linear
+        self.linear, self.idle_action = linear, idle_action
         self._last_rewards: np.ndarray | float = 0.0
         self._cut_short: dict[tuple[int, int], Any] = {}  # an episode's last observation, by step and environment
 
@@ -62,9 +64,16 @@ class Advantages(BaseCallback):
             buffer.returns = (buffer.values + _discounted(differences, gamma * critic.TRACE * going_on)).astype(
                 np.float32
             )
-            buffer.advantages[:] = self.linear.standardised(advantages)
+            buffer.advantages[:] = self.linear.standardised(advantages) - self._charges()
         else:
             buffer.returns, buffer.advantages[:] = (buffer.values + advantages).astype(np.float32), advantages
+
+    def _charges(self) -> np.ndarray | float:
+        """Without them, the policy drifts among actions that seem to change nothing, some of which do harm later."""
+        if self.idle_action is None:
+            return 0.0
+        acted = self.model.rollout_buffer.actions[..., 0] != self.idle_action
+        return CHARGE * (1 - 1 / age(self.model)) * (acted - acted.mean())
 
     @torch.no_grad()
     def _described(self, going_on: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -23,10 +23,10 @@ class StopAtLastEpisode(BaseCallback):
         return len(self.log.episodes) < self.episodes or self.model.rollout_buffer.pos == self.model.n_steps - 1
 
 
-def fade_exploration(model: Any, ent_coef: float, learning_rate: float) -> None:
-    """Divides `ent_coef` by the run's age, and the learning rate by its root.
+def age(model: Any) -> float:
+    """From 1 up. It does not depend on the run's length, so a short run is the start of a long one."""
+    return 1 + model.num_timesteps / (model.n_envs * HALVED_AFTER)
 
-    The age does not depend on the run's length, so a short run is the start of a long one.
-    """
-    age = 1 + model.num_timesteps / (model.n_envs * HALVED_AFTER)
-    model.ent_coef, model.lr_schedule = ent_coef / age, ConstantSchedule(learning_rate / age**0.5)
+
+def fade_exploration(model: Any, ent_coef: float, learning_rate: float) -> None:
+    model.ent_coef, model.lr_schedule = ent_coef / age(model), ConstantSchedule(learning_rate / age(model) ** 0.5)

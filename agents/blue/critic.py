@@ -5,7 +5,7 @@ from scipy import sparse
 
 MAX_FEATURES = 512  # more visible units than this are hashed together, which bounds time and memory
 RIDGE = 0.5
-KEPT_PER_STEP = 0.98 ** (1 / 64)  # older steps count for less, since the policy has moved on
+KEPT_PER_STEP = 1 - 1 / 1600  # older steps count for less, since the policy has moved on
 TRACE = 0.8  # the lambda of LSTD(lambda)
 NOVELTY = 1.0
 

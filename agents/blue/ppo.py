@@ -11,6 +11,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from ...common.errors import InputError, RunError
+from ...envs.factory import layout_of
 from .advantages import Advantages
 from .callbacks import StopAtLastEpisode, fade_exploration
 from .checkpoint import Arrays, model_arrays, restore_progress
@@ -37,7 +38,7 @@ class PPOLearner:
             self.sampler = policy.sampler
             if settings.aids:
                 self.critic = LinearCritic(policy.units.n_visible, log.num_envs)
-            self.callbacks.append(Advantages(self.critic))
+            self.callbacks.append(Advantages(self.critic, layout_of(log).idle_action))
 
     @property
     def updated(self) -> bool:
