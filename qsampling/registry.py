@@ -1,7 +1,9 @@
 """Samplers by name, and the setting that chooses one."""
 
 import inspect
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -31,6 +33,7 @@ else:
     SamplerName = Literal[SAMPLER_NAMES]
 
 _OWN_SETTINGS = {"budget": "qpu_budget", "solver": "solver"}  # options that are settings in their own right
+_stand_in: "ContextVar[Sampler | None]" = ContextVar("stand_in", default=None)
 
 
 class SamplerSettings(Settings):
@@ -84,6 +87,8 @@ def make_sampler(name: str = "gibbs", /, **options: Any) -> "Sampler":
         SamplerError: The name, an option or its value is wrong.
     """
     name = _respell(name, SAMPLER_NAMES, "There is no sampler")
+    if (stand_in := _stand_in.get()) and stand_in.name == name:
+        return stand_in
     module, class_name = _CLASSES[name]
     sampler_class = getattr(import_module(module, __package__), class_name)
     parameters = inspect.signature(sampler_class).parameters
@@ -93,6 +98,16 @@ def make_sampler(name: str = "gibbs", /, **options: Any) -> "Sampler":
     if len(respelt) < len(options):
         raise SamplerError(f"An option of the {name} sampler is given twice: {', '.join(options)}.")
     return sampler_class(**{key: _whole(value) for key, value in respelt.items()})
+
+
+@contextmanager
+def standing_in(sampler: "Sampler") -> Iterator[None]:
+    """Within the block, `make_sampler` gives `sampler` to whoever asks for its name. A plan rehearses this way."""
+    token = _stand_in.set(sampler)
+    try:
+        yield
+    finally:
+        _stand_in.reset(token)
 
 
 def _whole(value: Any) -> Any:

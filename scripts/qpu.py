@@ -12,104 +12,94 @@ from . import options
 from .console import print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
-    from ..agents import RunSettings
     from ..experiments.qpu import Plan
 
 app = typer.Typer(help="Plan and calibrate work on a D-Wave QPU.\n\nExample: qblue qpu plan", no_args_is_help=True)
 
-Shape = Annotated[
-    str | None, Option(help="A detector's visible and hidden units, such as 85x30, in place of --hidden.")
-]
-Sampler = Annotated[str | None, Option(help="qpu (default) or emulator.")]
-Solver = Annotated[
-    str | None, Option(help="pegasus (default), zephyr, a solver description file, or a real solver's name.")
-]
+Shape = Annotated[str | None, Option(help="An RBM's visible and hidden units, such as 85x30, in place of --hidden.")]
+
+_CLASSES = "agents:RunSettings agents.detector.settings:DetectorSettings envs.nids:Reading"
+_OF_A_RUN = ("agent", "episodes", *options.ENVIRONMENT, "learning_rate", "n_envs", "init_from")
+_READING = ("label_column", "benign_label", "ignore_label", "assume_benign", "ignore_column", "keep_column")
+_READING += ("column_names", "skip_torn")
+_SETTINGS = (*options.SAMPLING, *options.MODEL, "seed", *_OF_A_RUN, "steps", *_READING)
 
 
-@app.command()
+@app.command(cls=options.from_settings(_CLASSES, *_SETTINGS))
 def plan(
-    env: options.Env = None,
-    agent: Annotated[str | None, Option(help="dbm (default), dbm-policy or dbm-value.")] = None,
-    sampler: Sampler = None,
-    preset: options.Preset = None,
-    episodes: options.Episodes = None,
-    hidden: options.Hidden = None,
-    reads: options.Reads = None,
-    n_envs: Annotated[int | None, Option(help="Environments stepped together. Default: 1.")] = None,
-    episode_steps: Annotated[int | None, Option(help="Steps in an episode. Default: the environment's.")] = None,
-    training_config: options.TrainingConfig = None,
-    compat: options.Compat = None,
-    primaite_python: options.PrimaitePython = None,
-    solver: Solver = None,
-    qpu_budget: Annotated[float | None, Option(help="Say whether this many seconds are sure to be enough.")] = None,
+    context: typer.Context,
+    evaluate: Annotated[Path | None, Option(help="Plan `qblue evaluate` of this run; 20 episodes by default.")] = None,
+    study: Annotated[Path | None, Option(help="Plan `qblue compare` with this study file.")] = None,
+    flows: Annotated[list[Path] | None, Option(help="Plan `qblue nids train` on this file. Repeatable.")] = None,
     shape: Shape = None,
-    problems: Annotated[int | None, Option(help="With --shape: samplings, one for each update. Default: 1.")] = None,
+    problems: Annotated[int | None, Option(help="With --shape: samplings, one after another. Default: 1.")] = None,
+    rehearse: Annotated[int, Option(help="Episodes to rehearse on the CPU.")] = 10,
+    episode_steps: Annotated[int | None, Option(help="Most steps in an episode. Default: the environment's.")] = None,
     config: options.Config = None,
     json: options.Json = False,
-    # These do not change a plan. They are accepted so that a training command's options can be pasted in.
-    _seed: Annotated[int | None, Option("--seed", hidden=True)] = None,
-    _out: Annotated[Path | None, Option("--out", hidden=True)] = None,
-    _learning_rate: Annotated[float | None, Option("--learning-rate", hidden=True)] = None,
+    _out: Annotated[Path | None, Option("--out", hidden=True)] = None,  # so that a training command can be pasted in
 ) -> None:
-    """Say, offline, whether a model fits a QPU and what training it there would cost.
+    """Say, offline, whether a job fits a QPU and what it would cost there. By default the job is training.
 
-    Example: qblue qpu plan --env paper --episodes 60 --solver zephyr
+    Example: qblue qpu plan --env enterprise --episodes 30 --solver Advantage2_system1
     """
-    from ..experiments.qpu import parse_shape, plan_problems, plan_training
+    from .. import agents, experiments
+    from ..agents.detector.settings import DetectorSettings
+    from ..experiments import qpu
 
-    settings = _read_settings(
-        config,
-        solver,
-        shape,
-        env=env,
-        agent=agent,
-        sampler=sampler,
-        preset=preset,
-        episodes=episodes,
-        hidden=hidden,
-        n_reads=reads,
-        n_envs=n_envs,
-        training_config=training_config,
-        compat=compat,
-        primaite_python=primaite_python,
-        qpu_budget=qpu_budget,
-    )
+    given = options.given(context)
+    if sum(job is not None for job in (evaluate, study, flows, shape)) > 1 or (study and config):
+        raise InputError("Give only one of --evaluate, --study, --flows and --shape, and no --config with --study.")
     if problems is not None and shape is None:
         raise InputError("--problems goes with --shape. For an agent, give --episodes.")
-    with progress_bar("Embedding"):
-        if shape is None:
-            result = plan_training(settings, episode_steps=episode_steps)
+    _check_one_size(shape, given)
+    with progress_bar("Rehearsing") as progress:
+        how: dict[str, Any] = {"rehearse": rehearse, "episode_steps": episode_steps, "progress": progress}
+        if study:
+            whole = experiments.StudySettings.read(study, **given)
+            settings, plans = whole.shared, qpu.plan_study(whole, **how)
+        elif flows:
+            reading = {name: given.pop(name) for name in _READING if name in given}
+            settings = DetectorSettings.read(config, **{"sampler": None if config else "qpu"} | given)
+            plans = {"Training": qpu.plan_detector(flows, settings, **reading)}
         else:
-            given = {
-                "problems": problems,
-                "n_reads": settings.given.get("n_reads"),
-                "solver": settings.solver,
-            }
-            arguments: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-            result = plan_problems(parse_shape(shape), **arguments)
-    if json:
-        print_json(asdict(result))
+            settings = agents.RunSettings.read(config, **given)
+            if evaluate:
+                plans = {"Evaluation": qpu.plan_evaluation(evaluate, **how, **settings.given)}
+            elif shape is not None:
+                counts = {
+                    "problems": 1 if problems is None else problems,
+                    "n_reads": settings.given.get("n_reads", 100),
+                }
+                plans = {"All problems": qpu.plan_problems(qpu.parse_shape(shape), solver=settings.solver, **counts)}
+            else:
+                plans = {"Training": qpu.plan_training(settings, **how)}
+    total = qpu.total_seconds(plans.values())
+    if not json:
+        _print_plans(plans, total, settings.qpu_budget, "--hidden" if shape is None else "--shape", bool(flows))
+    elif study:
+        print_json({"agents": {name: asdict(each) for name, each in plans.items()}, **total})
     else:
-        _print_plan(result, settings.qpu_budget, "--hidden" if shape is None else "--shape")
+        print_json(asdict(*plans.values()) | total)
 
 
-@app.command()
+@app.command(cls=options.from_settings("agents:RunSettings", "solver", "qpu_budget", "preset", "hidden"))
 def calibrate(
-    sampler: Sampler = None,
-    solver: options.Solver = None,
-    hidden: options.Hidden = None,
+    context: typer.Context,
+    sampler: Annotated[str | None, Option(help="qpu (default) or emulator.")] = None,
     shape: Shape = None,
-    qpu_budget: options.QpuBudget = None,
     config: options.Config = None,
     json: options.Json = False,
 ) -> None:
     """Measure a solver's temperature and best chain strength for one size of model, and store them for later runs.
 
-    Example: qblue qpu calibrate --hidden 64,64 --qpu-budget 3
+    Example: qblue qpu calibrate --hidden 16,16 --qpu-budget 2
     """
+    from ..agents import RunSettings
     from ..experiments.qpu import calibrate_qpu, hidden_shape, parse_shape
 
-    settings = _read_settings(config, solver, shape, sampler=sampler, hidden=hidden, qpu_budget=qpu_budget)
+    _check_one_size(shape, options.given(context))
+    settings = RunSettings.read(config, sampler=sampler, **options.given(context))
     sides = hidden_shape(settings.hidden) if shape is None else parse_shape(shape)
     name = settings.sampler if "sampler" in settings.model_fields_set else "qpu"
     sampler_options: dict[str, Any] = settings.with_changes(sampler=name).options()
@@ -130,32 +120,50 @@ def calibrate(
     say(f"{'Estimated QPU' if emulated else 'QPU'} access time: {result.qpu_seconds:.2f} s")
 
 
-def _read_settings(config: Path | None, solver: str | None, shape: str | None, **given: Any) -> "RunSettings":
-    from ..agents import RunSettings
-
-    if shape is not None and given["hidden"] is not None:
-        raise InputError("--shape sizes a detector and --hidden an agent. Give only one.")
-    return RunSettings.read(config, solver=solver, **given)
+def _check_one_size(shape: str | None, given: dict[str, Any]) -> None:
+    if shape is not None and "hidden" in given:
+        raise InputError("--shape sizes an RBM and --hidden an agent. Give only one.")
 
 
-def _print_plan(plan: "Plan", budget: float | None, size_option: str) -> None:
-    verdict = "fit" if plan.fits else "do not fit"
-    say(f"{plan.shape[0]}x{plan.shape[1]} units {verdict} on {plan.solver}.")
-    if plan.sizes_that_fit:
-        sizes = ("x" if size_option == "--shape" else ",").join(map(str, plan.sizes_that_fit))
-        say(f"The largest model of these proportions that does: {size_option} {sizes}")
-    if plan.qpu_seconds is None or plan.calibration_seconds is None:
+def _print_plans(
+    plans: dict[str, "Plan"], total: dict[str, float | None], budget: float | None, size_option: str, detector: bool
+) -> None:
+    for line in dict.fromkeys(_describe(each, size_option, detector) for each in plans.values()):
+        say(line)
+    expected, most = total["expected_total_seconds"], total["total_seconds"]
+    if expected is None:
         return
-    say(f"Qubits: {plan.qubits:,} a copy. Chains: {plan.mean_chain:.1f} on average, {plan.longest_chain} at most")
-    say(f"Copies in one submission: {plan.copies}")
-    rows = [("Calibration, if none is stored", "", f"{plan.calibration_seconds:,.2f}")]
-    if plan.episodes:
-        rows.append(("One episode", f"{plan.submissions_per_episode:,.0f}", f"{plan.qpu_seconds_per_episode:,.2f}"))
-    whole = f"All {plan.episodes:,} episodes" if plan.episodes else "All problems"
-    rows.append((whole, f"{plan.submissions:,}", f"{plan.qpu_seconds:,.2f}"))
-    print_table([f"At most, with {plan.n_reads} reads", "Submissions", "Estimated QPU seconds"], rows)
-    if plan.episodes:
-        say("These bounds count every state as new. A state that repeats within a rollout is usually free.")
+    rows = []
+    for name, each in plans.items():
+        counts = each.expected_submissions, each.expected_round_trips, each.expected_qpu_seconds
+        job = f"{name}, {each.episodes:,} episodes" if each.episodes else name
+        rows.append((job, *map(_figure, (*counts, each.submissions, each.qpu_seconds))))
+    rows.append(("In all, with calibration", "", "", _figure(expected), "", _figure(most)))
+    print_table(
+        ["", "Expected: submissions", "round trips", "QPU seconds", "At most: submissions", "QPU seconds"], rows
+    )
+    if most is None:
+        say("The environment sets no limit to an episode, so a bound needs --episode-steps.")
+    elif any(each.episodes for each in plans.values()):
+        say("The bound counts every state as new. Seconds follow D-Wave's timing model.")
+    if any(each.solver.endswith("(stand-in)") for each in plans.values()):
+        say("This solver's working graph is known only once it has been used, so the bound counts on just one copy.")
     if budget is not None:
-        enough = plan.qpu_seconds + plan.calibration_seconds <= budget
-        say(f"A budget of {budget:g} s {'covers this' if enough else 'may run out; the run can then be resumed'}.")
+        sure, likely = (seconds is not None and 1.1 * seconds <= budget for seconds in (most, expected))
+        verdict = "covers this" if sure else "is likely to be enough" if likely else "is likely to run out"
+        say(f"A budget of {budget:g} s {verdict}.")
+
+
+def _describe(plan: "Plan", size_option: str, detector: bool) -> str:
+    text = f"{plan.shape[0]}x{plan.shape[1]} units {'fit' if plan.fits else 'do not fit'} on {plan.solver}."
+    if plan.fits:
+        chains = f"Chains: {plan.mean_chain:.1f} on average, {plan.longest_chain} at most."
+        return f"{text} Copies: {plan.copies}, of up to {plan.qubits:,} qubits. {chains} Reads: {plan.n_reads}."
+    if not plan.sizes_that_fit:
+        return text
+    sizes = ("x" if detector or size_option == "--shape" else ",").join(map(str, plan.sizes_that_fit))
+    return f"{text}\nThe largest model of these proportions that does: {'' if detector else f'{size_option} '}{sizes}"
+
+
+def _figure(value: float | None) -> str:
+    return "no bound" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:,.2f}"

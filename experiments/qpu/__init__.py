@@ -1,15 +1,6 @@
 """Before a run on a QPU: what it will cost, and the calibration that it will use."""
 
-from .calibrate import CalibrationResult, calibrate_qpu
-from .plan import Plan, plan_problems, plan_training
-from .workload import hidden_shape, parse_shape
+import lazy_loader
 
-__all__ = [
-    "CalibrationResult",
-    "Plan",
-    "calibrate_qpu",
-    "hidden_shape",
-    "parse_shape",
-    "plan_problems",
-    "plan_training",
-]
+# Names are listed in __init__.pyi and imported on first use, which keeps start-up short.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...common.errors import InputError
 from ...qsampling import make_sampler, qpu
-from .workload import Shape
+from .shapes import Shape
 
 
 @dataclass(frozen=True)

@@ -1,100 +1,187 @@
-"""Whether a model fits a QPU and what it will cost there, worked out offline."""
+"""Whether a job fits a QPU and what it will cost there, from a rehearsal on the CPU."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+from math import ceil
+from pathlib import Path
 from typing import Any
 
+from ... import agents, envs
+from ...agents.blue.loading import for_use
+from ...agents.blue.run import Run
 from ...agents.blue.settings import RunSettings
-from ...qsampling import qpu
-from ...qsampling.qpu.calibration import calibration_cost
-from ...qsampling.qpu.options import EmulatorOptions, Options, QpuOptions
-from ...qsampling.qpu.schedule import schedule
+from ...agents.detector.settings import DetectorSettings
+from ...common.errors import InputError
+from ...envs.nids.sources import Paths
+from ...policies.forecast import EXPECTED_FOR
+from ...qsampling import SamplerSettings, qpu
+from ...qsampling.registry import standing_in
 from ...qsampling.sampler import require_count
-from .workload import Shape, episode_length, hidden_shape, sampled_settings, sampler_calls
+from .. import nids
+from ..study.settings import StudySettings
+from .costs import Calls, Plan, price
+from .rehearsal import Progress, Rehearsal, Stretch
+from .shapes import Shape, hidden_shape
+
+REHEARSED = 10  # episodes
+
+_REHEARSING: dict[str, Any] = {"sampler": "emulator", "sampler_options": {}, "qpu_budget": None, "device": "cpu"}
 
 
-@dataclass(frozen=True)
-class Plan:
-    """Costs are upper bounds, in which no state repeats. Those from `qubits` on are None if the model does not fit.
-
-    Attributes:
-        solver: The graph that was planned on. It is an ideal one if the real solver has not been used yet.
-        shape: Units on each side.
-        sizes_that_fit: If it does not fit, the largest layer sizes in the same proportions that do.
-        qubits: In the largest copy.
-        copies: States that one submission carries.
-        submissions: For the whole job, without calibration; likewise `qpu_seconds`.
-        calibration_seconds: The most that calibration takes, if none is stored.
-    """
-
-    solver: str
-    shape: Shape
-    n_reads: int
-    fits: bool
-    sizes_that_fit: tuple[int, ...] | None = None
-    qubits: int | None = None
-    mean_chain: float | None = None
-    longest_chain: int | None = None
-    copies: int | None = None
-    submissions: int | None = None
-    qpu_seconds: float | None = None
-    calibration_seconds: float | None = None
-    episodes: int | None = None
-    submissions_per_episode: float | None = None
-    qpu_seconds_per_episode: float | None = None
-
-
-def plan_training(settings: RunSettings, *, episode_steps: int | None = None) -> Plan:
+def plan_training(
+    settings: RunSettings,
+    *,
+    runs: int = 1,
+    rehearse: int = REHEARSED,
+    episode_steps: int | None = None,
+    progress: Progress | None = None,
+) -> Plan:
     """The plan for `agents.train(settings, ...)` on a QPU.
 
     Args:
         settings: The run. The solver is its `solver`.
-        episode_steps: Steps in an episode. By default the environment is opened and asked.
+        runs: How many such runs, on different seeds.
+        rehearse: Episodes to train for. Later ones are expected to cost what the second half of these did.
+        episode_steps: The most steps in an episode, for the bound. By default the environment is asked.
+        progress: Called with the episodes rehearsed and to rehearse.
     """
-    settings = sampled_settings(settings)
-    steps = episode_length(settings) if episode_steps is None else require_count("steps", episode_steps)
-    options = settings.options() if settings.is_embedded else {"solver": settings.solver}
-    calls = sampler_calls(settings, steps)
-    plan = _plan(settings.hidden, calls, settings.n_reads, _parse(settings.sampler, options))
-    if plan.submissions is None or plan.qpu_seconds is None:
-        return plan
-    return replace(
-        plan,
-        episodes=settings.episodes,
-        submissions_per_episode=plan.submissions / settings.episodes,
-        qpu_seconds_per_episode=plan.qpu_seconds / settings.episodes,
-    )
+    rehearsal, episodes = _agent_rehearsal(settings, rehearse), settings.episodes
+    limit = _episode_limit(envs.EnvSpec(settings), episode_steps)
+    if refusal := _refusal(rehearsal, settings.hidden, settings.n_reads):
+        return refusal
+    every_epoch = {"target_kl": 0} if settings.samples_afresh else {}  # stopping early would leave reads uncounted
+    with tempfile.TemporaryDirectory() as out, rehearsal.of_agent(rehearse, progress) as report:
+        agents.train(settings.with_changes(**_REHEARSING, **every_epoch), out, progress=report)
+
+    most = None
+    if limit:
+        rollout = max(rehearsal.stretches, key=lambda stretch: (stretch.steps, stretch.evaluations.total()))
+        n_rollouts = ceil(limit * ceil(episodes / settings.n_envs) / rollout.steps)
+        evaluations = Counter({rows: n_rollouts * count for rows, count in rollout.evaluations.items()})
+        # Each episode's last observation is valued too, and that rollout may have seen none.
+        evaluations[rehearsal.n_entities] += episodes + settings.n_envs - 1
+        most = _worst_calls(rehearsal, evaluations, n_rollouts, n_heads=(settings.kind.heads or ()).count("dbm"))
+    return _price(rehearsal, _carried_on(rehearsal.stretches, episodes), most, episodes, runs)
+
+
+def plan_evaluation(
+    run: Run | str | Path,
+    *,
+    episodes: int = 20,
+    rehearse: int = REHEARSED,
+    episode_steps: int | None = None,
+    progress: Progress | None = None,
+    **changes: Any,
+) -> Plan:
+    """The plan for `agents.evaluate(run, episodes=episodes, **changes)` on a QPU. The rest is as for training."""
+    run = run if isinstance(run, Run) else Run(run)
+    if not run.settings.is_embedded:
+        changes = {"sampler": "qpu"} | changes
+    settings, spec = for_use(run, changes | {"episodes": episodes})
+    rehearsal, limit = _agent_rehearsal(settings, rehearse), _episode_limit(spec, episode_steps)
+    if refusal := _refusal(rehearsal, settings.hidden, settings.n_reads):
+        return refusal
+    with rehearsal.of_agent(rehearse, progress) as report:
+        agents.evaluate(run, episodes=episodes, do_nothing=False, progress=report, **changes | _REHEARSING)
+    if not (each_step := rehearsal.stretches[0].evaluations):
+        raise InputError(f"`{settings.agent}` samples only for its values, so playing it needs no QPU.")
+    most = _worst_calls(rehearsal, {max(each_step): limit * episodes}, episodes, n_heads=1) if limit else None
+    return _price(rehearsal, _carried_on(rehearsal.stretches, episodes), most, episodes)
+
+
+def plan_study(settings: StudySettings, **options: Any) -> dict[str, Plan]:
+    """The plan for all the runs of each agent that would use the QPU. It takes the `options` of `plan_training`.
+
+    Those are the agents whose sampler is `qpu` or `emulator`, or else all that sample.
+    """
+    chosen = {name: settings.run_settings(name) for name in settings.names}
+    sampled = {name: own for name, own in chosen.items() if own.kind.is_sampled}
+    if not sampled:
+        raise InputError("No agent of this study samples anything, so it needs no QPU.")
+    embedded = {name: own for name, own in sampled.items() if own.is_embedded} or sampled
+    return {
+        name: plan_training(own.with_changes(seed=settings.first_seed), runs=settings.seeds, **options)
+        for name, own in embedded.items()
+    }
+
+
+def plan_detector(files: Paths, settings: DetectorSettings | None = None, **reading: Any) -> Plan:
+    """The plan for `nids.train(files, ..., settings, **reading)` on a QPU. It trains the whole detector to find out."""
+    settings = settings or DetectorSettings()
+    rehearsal = Rehearsal(settings)
+    try:
+        with tempfile.TemporaryDirectory() as out, standing_in(rehearsal):
+            nids.train(files, out, settings.with_changes(**_REHEARSING), **reading)
+    except qpu.DoesNotFit:
+        if refusal := _refusal(rehearsal, rehearsal.shape, rehearsal.n_reads):
+            return refusal
+        raise
+    return _price(rehearsal, rehearsal.stretches[0].calls, rehearsal.stretches[0].calls)
 
 
 def plan_problems(shape: Shape, *, problems: int = 1, n_reads: int = 100, solver: str | None = None) -> Plan:
-    """The plan for `problems` samplings of an RBM, one after another: one for each update of a detector."""
-    calls = {1: require_count("problems", problems)}
-    return _plan(shape, calls, require_count("reads", n_reads), _parse("qpu", {"solver": solver}))
+    """The plan for `problems` samplings of an RBM, one after another."""
+    calls, rehearsal = {1: require_count("problems", problems)}, Rehearsal(SamplerSettings(solver=solver))
+    rehearsal.shape, rehearsal.n_reads = shape, require_count("reads", n_reads)
+    return _refusal(rehearsal, shape, n_reads) or _price(rehearsal, calls, calls)
 
 
-def _parse(sampler: str, options: Mapping[str, Any]) -> Options:
-    return (EmulatorOptions if sampler == "emulator" else QpuOptions).of(sampler, options)
+def _agent_rehearsal(settings: RunSettings, episodes: int) -> Rehearsal:
+    require_count("episodes to rehearse", episodes)
+    if not settings.kind.is_sampled:
+        raise InputError(f"`{settings.agent}` samples nothing, so it needs no QPU.")
+    return Rehearsal(settings)
 
 
-def _plan(sizes: Sequence[int], calls: Mapping[int, int], n_reads: int, options: Options) -> Plan:
-    solver, shape = qpu.offline_solver(options.solver), hidden_shape(sizes)
+def _refusal(rehearsal: Rehearsal, sizes: Sequence[int], n_reads: int) -> Plan | None:
+    """The plan for layers of `sizes`, if they do not fit."""
+    solver, shape = rehearsal.solver, hidden_shape(sizes)
     try:
-        wiring = qpu.embed(solver, shape, options.search_seconds)
+        rehearsal.capacity(shape)
     except qpu.DoesNotFit:
         return Plan(
             solver.name, shape, n_reads, fits=False, sizes_that_fit=qpu.largest_fit(solver, sizes, hidden_shape)
         )
-    batches = [(schedule(wiring, n_rows, n_reads), count) for n_rows, count in calls.items()]
-    return Plan(
-        solver.name,
-        shape,
-        n_reads,
-        fits=True,
-        qubits=int(wiring.lengths.sum(1).max()),
-        mean_chain=float(wiring.lengths.mean()),
-        longest_chain=int(wiring.lengths.max()),
-        copies=wiring.n_copies,
-        submissions=sum(count * len(jobs) for jobs, count in batches),
-        qpu_seconds=sum(count * job.seconds for jobs, count in batches for job in jobs),
-        calibration_seconds=calibration_cost(wiring, options.chain_strength),
+    return None
+
+
+def _episode_limit(spec: envs.EnvSpec, given: int | None) -> int | None:
+    if given is not None:
+        return require_count("steps", given)
+    with closing(spec.open_vec(1)) as venv:
+        registered = venv.get_attr("spec")[0] if venv.has_attr("spec") else None
+        return envs.layout_of(venv).episode_steps or (registered and registered.max_episode_steps)
+
+
+def _carried_on(stretches: Sequence[Stretch], episodes: int) -> Calls:
+    """The calls of `episodes` episodes, if those that were not rehearsed go as the rehearsal's second half did."""
+    done, calls = stretches[-1].episodes, defaultdict(float)
+    half = max(stretch.episodes for stretch in stretches if stretch.episodes <= done // 2)
+    for stretch in stretches:
+        again = max(0, episodes - done) / (done - half) if stretch.episodes >= half else 0
+        for n_rows, count in stretch.calls.items():
+            calls[n_rows] += count * (1 + again)
+    return calls
+
+
+def _worst_calls(rehearsal: Rehearsal, evaluations: Calls, n_rollouts: int, n_heads: int) -> Calls:
+    """The calls that `evaluations` would make if no entity were ever in a state that has been met before."""
+    if not rehearsal.samples_ahead:
+        return evaluations
+    calls = Counter({n_heads * n_rows: ceil(count) for n_rows, count in evaluations.items()})
+    n_states = sum(n_rows * count for n_rows, count in evaluations.items())
+    calls[ceil(EXPECTED_FOR * n_states / n_rollouts)] += n_rollouts
+    return calls
+
+
+def _price(rehearsal: Rehearsal, expected: Calls, most: Calls | None, episodes: int = 0, runs: int = 1) -> Plan:
+    wiring = qpu.embed(rehearsal.solver, rehearsal.shape, rehearsal.options.search_seconds)
+
+    def of_all_runs(calls: Calls) -> Calls:
+        return {n_rows: runs * count for n_rows, count in calls.items()}
+
+    return price(
+        wiring, rehearsal.options, rehearsal.n_reads, of_all_runs(expected), most and of_all_runs(most), runs * episodes
     )

@@ -7,6 +7,8 @@ from .errors import BudgetSpent as BudgetSpent
 from .errors import DoesNotFit as DoesNotFit
 from .errors import OutOfRange as OutOfRange
 from .ledger import Ledger as Ledger
+from .options import EmulatorOptions as EmulatorOptions
+from .options import QpuOptions as QpuOptions
 from .sampler import EmbeddedSampler as EmbeddedSampler
 from .sampler import EmulatorSampler as EmulatorSampler
 from .sampler import QpuSampler as QpuSampler

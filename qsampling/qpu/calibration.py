@@ -66,7 +66,7 @@ class Calibrator:
 
     def __init__(self, dispatcher: Dispatcher, wiring: Wiring, chain_strength: float | None) -> None:
         self.dispatcher, self.wiring = dispatcher, wiring
-        self.strengths = _strengths(wiring, chain_strength)
+        self._fixed, self.strengths = chain_strength, _strengths(wiring, chain_strength)
         solver = wiring.solver
         digest = hashlib.sha256(wiring.labels.tobytes() + repr(self.strengths).encode()).hexdigest()[:10]
         shape = "{}x{}".format(*wiring.shape)
@@ -88,7 +88,7 @@ class Calibrator:
             store(self.path, calibration.model_dump())
 
     def _measure(self, progress: Progress) -> Calibration:
-        usual = _round_seconds(self.wiring) * (len(self.strengths) + ROUNDS - 1)
+        usual, _ = calibration_cost(self.wiring, self._fixed)
         self.dispatcher.ledger.require(MARGIN * usual, "calibration")  # half a calibration would be money wasted
         problem = _reference_model(self.wiring.shape)
         wanted = _moments(problem, GibbsSampler(sweeps=100).sample(problem, 8192, seed=0))
@@ -136,9 +136,10 @@ def _strengths(wiring: Wiring, fixed: float | None) -> list[float]:
     return [strongest * part for part in STRENGTHS]
 
 
-def calibration_cost(wiring: Wiring, chain_strength: float | None) -> float:
-    """The most QPU seconds that calibration takes. It usually takes less than half of that."""
-    return ROUNDS * len(_strengths(wiring, chain_strength)) * _round_seconds(wiring)
+def calibration_cost(wiring: Wiring, chain_strength: float | None) -> tuple[float, float]:
+    """The QPU seconds that calibration usually takes, and the most that it can."""
+    n_strengths, seconds = len(_strengths(wiring, chain_strength)), _round_seconds(wiring)
+    return (n_strengths + ROUNDS - 1) * seconds, n_strengths * ROUNDS * seconds
 
 
 def _round_seconds(wiring: Wiring) -> float:

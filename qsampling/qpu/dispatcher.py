@@ -121,8 +121,8 @@ class Dispatcher:
             self.usage.retries += order.fault is not None
         for order in unanswered:
             self._collect(order)
-        if fault := next((order.fault for order in unanswered if order.answer is None), None):
-            raise fault
+        if faults := [order.fault for order in unanswered if order.fault and order.answer is None]:
+            raise min(faults, key=lambda fault: fault.passing)
         return [order.answer for order in orders if order.answer]
 
     def _send(self, order: _Order) -> None:
@@ -140,7 +140,7 @@ class Dispatcher:
         except SolverFault as fault:
             order.fault, order.wait = fault, order.wait if fault.held else None
             self.usage.qpu_seconds -= 0 if fault.maybe_billed else order.seconds
-            if not fault.passing:
+            if fault.maybe_billed and not fault.passing:  # after a mere refusal, the rest are still accounted for
                 raise
         else:
             self.usage.qpu_seconds += order.answer.seconds - order.seconds

@@ -2,7 +2,6 @@
 
 import gymnasium
 import numpy as np
-import pytest
 from gymnasium.spaces import Discrete
 from hypothesis import given
 from hypothesis import strategies as st

@@ -125,6 +125,13 @@ def test_lasting_faults_are_named_at_once_and_sampling_can_go_on(service, sample
     assert sampler.sample(PROBLEM, 10, seed=0).shape == (1, 10, 4)
 
 
+def test_refused_problems_cost_nothing(service, sampler):
+    service.faults.extend(["quota"] * 3)
+    with pytest.raises(SamplerError, match="quota"):
+        sampler.sample(many_submissions(sampler, 3)[0], 1, seed=0)
+    assert sampler.ledger.total() == pytest.approx(service.seconds)
+
+
 def test_a_problem_that_never_runs_is_cancelled(service, sampler, connect):
     service.faults.append("stuck")
     with pytest.raises(SamplerError, match=r"no answer in 1 s"):

@@ -1,0 +1,11 @@
+from .calibrate import CalibrationResult as CalibrationResult
+from .calibrate import calibrate_qpu as calibrate_qpu
+from .costs import Plan as Plan
+from .costs import total_seconds as total_seconds
+from .plan import plan_detector as plan_detector
+from .plan import plan_evaluation as plan_evaluation
+from .plan import plan_problems as plan_problems
+from .plan import plan_study as plan_study
+from .plan import plan_training as plan_training
+from .shapes import hidden_shape as hidden_shape
+from .shapes import parse_shape as parse_shape
