@@ -73,7 +73,9 @@ def report(
     _show(result, out or Path(sources[0]), json)
 
 
-@app.command(cls=options.from_settings("experiments:TuneSettings agents:RunSettings", "trials", "search", *_SHARED))
+@app.command(
+    cls=options.from_settings("experiments:TuneSettings agents:RunSettings", "trials", "search", "also", *_SHARED)
+)
 def tune(
     context: typer.Context,
     out: Annotated[Path | None, Option(help="The search's folder. Default: studies/ENV-tuning.")] = None,
@@ -101,7 +103,7 @@ def tune(
         tried = result.trials[name]
         default = "failed" if tried[0].score is None else f"{tried[0].score:.4g}"
         rows.append((name, len(tried), sum(bool(t.error) for t in tried), default, f"{best.score:.4g}", best.number))
-    print_table(["Agent", "Trials", "Failed", "Mean return, defaults", "Mean return, best", "Best trial"], rows)
+    print_table(["Agent", "Trials", "Failed", "Score, defaults", "Score, best", "Best trial"], rows)
     say(f"The best score is optimistic. Measure it on fresh seeds: qblue compare --config {out / BEST}")
 
 

@@ -21,7 +21,8 @@ class Trial:
         number: From 0, which is the defaults.
         settings: What it changes.
         parameters: The values that Optuna drew, from which `settings` follow.
-        score: The mean return over all episodes and seeds. None until every run has finished.
+        score: The mean return over all episodes and seeds; see `Tuning.ranges` for several scenarios. None until
+            every run has finished.
         final_level: The mean of its runs' final levels.
     """
 

@@ -174,5 +174,8 @@ class TuneSettings(Plan):
     search: Literal["all", "learning-rate"] = Field(
         default="all", description="All that is not set, or the published search."
     )
+    also: tuple[str, ...] = Field(
+        default=(), max_length=16, description="A further scenario that the settings must suit. Repeatable."
+    )
     seeds: int = Field(default=3, ge=1, le=MAX_RUNS, description="Runs in each trial.")
     first_seed: int = Field(default=100_000, ge=0, le=2**32 - MAX_RUNS, description="Apart from compare's seeds.")

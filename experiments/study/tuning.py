@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,8 @@ from ...agents.blue.settings import MAY_DIFFER, stored_settings
 from ...common.errors import InputError, RunError
 from ...common.ownership import FileKind
 from ...common.storage import sole_writer, write_file
+from ...envs import EnvSpec
+from ...envs.settings import SCENARIO_SETTINGS
 from ..plateau import final_level
 from .folder import (
     check_may_write,
@@ -35,14 +37,21 @@ _KINDS = {
     BEST: FileKind("a search's best settings", rb"\A# From qblue tune"),
 }
 _EVERY_RUN = "trials/*/trial-*/seed-*"
+_FURTHER_RUN = "trials/*/trial-*/also-{}/seed-*"
 
 
 @dataclass
 class Tuning:
-    """tune.json: the settings of a search, and each agent's trials."""
+    """tune.json: the settings of a search, and each agent's trials.
+
+    Attributes:
+        ranges: With several scenarios, each one's lowest and highest return in the first trial that finished. Scores
+            count from 0 to 1 between them, so that no scenario's unit of reward decides the search.
+    """
 
     settings: dict[str, Any] = field(default_factory=dict)
     trials: dict[str, list[Trial]] = field(default_factory=dict)
+    ranges: list[tuple[float, float]] = field(default_factory=list)
 
     @property
     def best(self) -> dict[str, Trial]:
@@ -81,11 +90,14 @@ def tune(
             raise InputError(f"{untuned[0]} is never tuned. `mlp` is the tunable agent with the same network.")
         searches = {name: Search(settings.run_settings(name), settings.search) for name in settings.names}
         bases = {name: _base(settings, name, out if resume else None) for name in settings.names}
-        check_plan(settings, spec)
+        further = [_further(env, number, spec, out if resume else None) for number, env in enumerate(settings.also, 1)]
+        for each in (spec, *further):
+            check_plan(settings, each)
 
         with open_runner(settings, spec, out, len(searches) * settings.trials * settings.seeds) as runner:
             if force:
                 remove_runs(out, _EVERY_RUN)
+                remove_runs(out, _FURTHER_RUN.format("*"))
                 _KINDS[BEST].remove(out / BEST)
                 FILE_KINDS[LEDGER].remove(out / LEDGER)
             state.settings = settings.to_store()
@@ -105,7 +117,8 @@ def tune(
                     [(name, state.trials[name][n]) for n in numbers for name in searches],
                     bases,
                     settings.seed_range,
-                    runner,
+                    [runner, *(replace(runner, spec=each) for each in further)],
+                    state.ranges,
                 )
                 for name, search in searches.items():
                     search.tell(state.trials[name][start : numbers.stop])
@@ -124,13 +137,20 @@ def _base(settings: TuneSettings, name: str, out: Path | None) -> RunSettings:
     return first.settings.with_changes(**given.given) if first else given
 
 
+def _further(env: str, number: int, first: EnvSpec, out: Path | None) -> EnvSpec:
+    """A further scenario, as its earlier runs had it. A training file and a mode belong to the first alone."""
+    if earlier := out and next(stored_runs(out, _FURTHER_RUN.format(number)), None):
+        return earlier.env_spec.under({"primaite_python": first.settings.primaite_python})
+    return first.under({"env": env, "training_config": None, "compat": None, "blue": None})
+
+
 def _with_earlier_agents(settings: TuneSettings, state: Tuning) -> TuneSettings:
     """A search may gain trials and agents. Any other change would make old and new scores incomparable."""
     if not state.trials:
         return settings
     earlier = TuneSettings.parse(TuneSettings.from_store(state.settings), STATE)
     settings = settings.model_copy(update={"agents": tuple(dict.fromkeys([*state.trials, *settings.names]))})
-    pairs = [(key, getattr(earlier, key), getattr(settings, key)) for key in ("seeds", "first_seed", "search")]
+    pairs = [(key, getattr(earlier, key), getattr(settings, key)) for key in ("seeds", "first_seed", "search", "also")]
     pairs.append(("episodes", earlier.shared.episodes, settings.shared.episodes))
     conflicts = [f"{key} is {before}, not {now}" for key, before, now in pairs if before != now]
     conflicts += [
@@ -143,24 +163,42 @@ def _with_earlier_agents(settings: TuneSettings, state: Tuning) -> TuneSettings:
     return settings
 
 
-def _score(trials: list[tuple[str, Trial]], bases: dict[str, RunSettings], seeds: range, runner: Runner) -> None:
-    """Trains what is missing of the trials' runs, and fills in each trial's score or error."""
-    jobs = [
-        [
-            PlannedRun(
-                f"trials/{folder_name(name)}/trial-{trial.number}/seed-{seed}",
-                bases[name].with_changes(**stored_settings(trial.settings), seed=seed),
-            )
-            for seed in seeds
+def _score(
+    trials: list[tuple[str, Trial]],
+    bases: dict[str, RunSettings],
+    seeds: range,
+    runners: list[Runner],
+    ranges: list[tuple[float, float]],
+) -> None:
+    """Trains what is missing of the trials' runs in each runner's scenario, and fills in each score or error."""
+    curves: list[list[np.ndarray]] = [[] for _ in trials]  # by trial, then scenario: shape (seeds, episodes)
+    for _, trial in trials:
+        trial.error = None
+    for number, runner in enumerate(runners):
+        scenario = runner.spec.settings.model_dump(include=SCENARIO_SETTINGS)
+        jobs = [
+            [
+                PlannedRun(
+                    f"trials/{folder_name(name)}/trial-{trial.number}/{f'also-{number}/' if number else ''}seed-{seed}",
+                    bases[name].with_changes(**stored_settings(trial.settings), **scenario, seed=seed),
+                )
+                for seed in seeds
+            ]
+            for name, trial in trials
         ]
-        for name, trial in trials
-    ]
-    errors = {job.path: error for job, error in runner.run([job for own in jobs for job in own], lambda done: None)}
-    for (_, trial), own in zip(trials, jobs, strict=True):
-        trial.error = next(filter(None, (errors[job.path] for job in own)), None)
-        if not trial.error:
-            curves = [Run(runner.root / job.path).rewards for job in own]
-            trial.score, trial.final_level = float(np.mean(curves)), float(np.mean(list(map(final_level, curves))))
+        errors = {job.path: error for job, error in runner.run([job for own in jobs for job in own], lambda _: None)}
+        for (_, trial), own, returns in zip(trials, jobs, curves, strict=True):
+            trial.error = trial.error or next(filter(None, (errors[job.path] for job in own)), None)
+            if not trial.error:
+                returns.append(np.array([Run(runner.root / job.path).rewards for job in own]))
+    for (_, trial), returns in zip(trials, curves, strict=True):
+        if trial.error:
+            continue
+        if len(runners) > 1:
+            ranges[:] = ranges or [(float(each.min()), float(each.max())) for each in returns]
+            returns = [(each - low) / (high - low or 1) for each, (low, high) in zip(returns, ranges, strict=True)]
+        pooled = np.concatenate(returns)
+        trial.score, trial.final_level = float(pooled.mean()), float(np.mean(list(map(final_level, pooled))))
 
 
 def _best_settings(settings: TuneSettings, state: Tuning) -> str:

@@ -29,6 +29,18 @@ def test_tuning_gives_equal_budgets_and_a_file_for_train_and_compare(tiny, qblue
     assert "--resume" in qblue("tune", "--out", "t").stderr
 
 
+def test_several_scenarios_count_alike_whatever_their_unit_of_reward(tiny):
+    given = tiny | {"agents": "mlp", "seeds": 1, "trials": 1, "workers": 1, "also": ["ddos"]}
+    tune(TuneSettings.parse(given), "t")
+    result = tune(TuneSettings.read(trials=2, workers=1), "t", resume=True)
+    first, second = ([Run(f"t/trials/mlp/trial-{n}/{at}seed-100000") for at in ("", "also-1/")] for n in (0, 1))
+    assert second[1].settings.env == "ddos" and second[1].settings.learning_rate == second[0].settings.learning_rate
+    shares = [(b.rewards.mean() - a.rewards.min()) / np.ptp(a.rewards) for a, b in zip(first, second, strict=True)]
+    assert result.trials["mlp"][1].score == pytest.approx(np.mean(shares))
+    with pytest.raises(InputError, match="its also is"):
+        tune(TuneSettings.read(also=["proxy"]), "t", resume=True)
+
+
 def test_stock_is_never_tuned(tiny):
     with pytest.raises(InputError, match="never tuned"):
         tune(TuneSettings.parse(tiny | {"agents": "stock,dbm"}), "t")
