@@ -11,7 +11,7 @@ from qblue.qsampling import GibbsSampler, Problem
 
 
 class HiddenReward(gymnasium.Env):
-    """In state 1, action 0 pays 1 and leads to a state that does not show it; action 1 pays 1.5 and to one that does."""
+    """In state 1, action 0 pays 1 and leads to a state that does not show it; action 1 pays 1.5, which shows."""
 
     observation_space, action_space = Discrete(4), Discrete(2)
 

@@ -30,7 +30,15 @@ def test_tuning_gives_equal_budgets_and_a_file_for_train_and_compare(tiny, qblue
 
 
 def test_several_scenarios_count_alike_whatever_their_unit_of_reward(tiny):
-    given = tiny | {"agents": "mlp", "seeds": 1, "trials": 1, "workers": 1, "also": ["ddos"]}
+    given = tiny | {
+        "agents": "mlp",
+        "seeds": 1,
+        "trials": 1,
+        "workers": 1,
+        "env": "proxy",
+        "training_config": None,
+        "also": ["ddos"],
+    }
     tune(TuneSettings.parse(given), "t")
     result = tune(TuneSettings.read(trials=2, workers=1), "t", resume=True)
     first, second = ([Run(f"t/trials/mlp/trial-{n}/{at}seed-100000") for at in ("", "also-1/")] for n in (0, 1))
