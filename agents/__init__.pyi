@@ -1,5 +1,7 @@
 from .blue.evaluation import Evaluation as Evaluation
 from .blue.evaluation import evaluate as evaluate
+from .blue.export import Export as Export
+from .blue.export import export as export
 from .blue.loading import load_model as load_model
 from .blue.run import Run as Run
 from .blue.settings import RunSettings as RunSettings

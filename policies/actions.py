@@ -98,7 +98,7 @@ class TiedActions(nn.Module):
         self.signatures = nn.Parameter(torch.randn(n_entities, n_hidden).sign())
 
     def log_prior(self, states: States) -> Tensor:
-        rows = states.rows.numpy(force=True)
+        rows = (states.rows if states.alike is None else states.alike).numpy(force=True)
         logs = prior.log_prior(rows, self.named, self.operation_of, self.log_shares)
         return torch.from_numpy(logs).to(states.rows.device)
 

@@ -67,12 +67,28 @@ class EntityUnits(nn.Module):
         """The states of observations (batch, entries)."""
         first, centre = self.first.numpy(force=True), self.centre.numpy(force=True)
         if np.isnan(first[0]):
-            self._start(flat[0])
+            self._start(flat[0].detach())
             return self(flat)
         observations = np.concatenate([first[None], flat.numpy(force=True)])
         visible, keys, rows = self._read(observations, centre)
         rows = torch.from_numpy(rows).to(flat.device)
-        return States(torch.from_numpy(visible).to(flat.device), keys.tolist(), rows[1:], rows[0])
+        states = States(torch.from_numpy(visible).to(flat.device), keys.tolist(), rows[1:], rows[0])
+        return self._with_gradients(states, flat) if flat.requires_grad else states
+
+    def _with_gradients(self, merged: States, flat: Tensor) -> States:
+        """Gives each entity a row of its own. A sign's slope is its change from the value one lower or, at 0, to 1."""
+        values, lows, highs = flat[:, self.entries], flat.new_tensor(self.lows), flat.new_tensor(self.highs)
+        lower = (values - 1).where(values >= 1, values)
+        now, before, after = (((lows <= x) & (x <= highs)).to(flat.dtype) for x in (values, lower, lower + 1))
+        shown = now + (after - before) * (values - values.detach())
+        cells = torch.as_tensor(self.owners * self.n_visible + self.units, device=flat.device).expand(len(flat), -1)
+        off = flat.new_ones(len(flat), merged.rows.shape[1] * self.n_visible).scatter_reduce(
+            1, cells, 1 - shown, "prod"
+        )
+        own = merged.visible[merged.rows.flatten()] + (off.detach() - off).view(-1, self.n_visible)
+        keys = [*merged.keys, *(merged.keys[row] for row in merged.rows.flatten().tolist())]
+        rows = len(merged.keys) + torch.arange(len(own), device=flat.device).view(merged.rows.shape)
+        return States(torch.cat([merged.visible, own]), keys, rows, merged.rest, merged.rows)
 
     def _read(self, observations: np.ndarray, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         signs = self.owners, self.units, self.entries, self.lows, self.highs

@@ -20,12 +20,14 @@ class States(NamedTuple):
         keys: One for each of those, equal for equal states in any batch.
         rows: Each entity's row of `visible`, shape (batch, entities).
         rest: Its row in the first observation ever seen, shape (entities,). None if an observation is one entity.
+        alike: Where equal states are kept apart for their gradients, what `rows` would have been.
     """
 
     visible: Tensor
     keys: Sequence[Hashable]
     rows: Tensor
     rest: Tensor | None = None
+    alike: Tensor | None = None
 
     def summed(self, amounts: Tensor) -> Tensor:
         """Sums `amounts` (distinct, n) over the entities, less the same sum at rest: shape (batch, n).

@@ -7,7 +7,7 @@ import warnings
 import typer
 
 from ..common.errors import InputError, RunError
-from . import bench, blue, doctor, evaluate, nids, qpu, study
+from . import bench, blue, doctor, evaluate, export, nids, qpu, study
 from .console import warn
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (blue, evaluate, study, bench, doctor):
+for commands in (blue, evaluate, export, study, bench, doctor):
     app.add_typer(commands.app)
 app.add_typer(qpu.app, name="qpu")
 app.add_typer(nids.app, name="nids")

@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
 from pettingzoo.test import parallel_api_test
+from qblue.agents import RunSettings, export, train
 from qblue.envs import InputError, make, make_vec
 from qblue.envs.primaite import PrimaiteParallelEnv
 
@@ -255,3 +258,22 @@ def test_seeded_episodes_owe_nothing_to_earlier_ones_and_match_the_simulator(ver
     with closing(make("primaite:six-node", training_config=training)) as env:
         first, again = record(env, actions), record(env, actions)
     assert first == again == record(make("six-node", training_config=training), actions)
+
+
+def test_the_guides_lines_play_an_exported_policy_without_qblue(real, tmp_path):
+    if not real.version.startswith("4.") or subprocess.run([real.python, "-c", "import onnxruntime"]).returncode:
+        pytest.skip("needs PrimAITE 4, with onnxruntime beside it")
+    run = train(RunSettings(env="primaite:data_manipulation", episodes=1), tmp_path / "run")
+    export(run, tmp_path / "policy.onnx")
+    guide = (Path(__file__).parents[3] / "docs/guide.md").read_text(encoding="utf-8")
+    lines = re.findall(r"```py\n(.*?)```", guide, re.S)[0] + "print(env.game.step_counter, *sorted(sys.modules))"
+    played = subprocess.run(
+        [real.python, "-c", f"import sys\n{lines}"],
+        cwd=tmp_path,
+        env=os.environ | {"HOME": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    steps, *modules = played.stdout.splitlines()[-1].split()
+    assert steps == "128" and "onnxruntime" in modules and "qblue" not in modules

@@ -1,0 +1,59 @@
+"""The tied heads' entities, terms and prior in ONNX, as entities.py, actions.py and prior.py compute them."""
+
+import numpy as np
+from torch import Tensor
+
+from .actions import NETWORK_STEP, OPERATION_STEP, OWN_BIAS_STEP, OWN_COUPLING_STEP, ROLE_STEP, TiedActions
+from .entities import EntityUnits
+from .onnx_graph import Value
+
+# Random multipliers turn a row into one key. They are small enough for no sum to leave int64.
+_STATE_SALT, _CASE_SALT = 2**48, 2**34
+
+
+def entity_states(observation: Value, units: EntityUnits, weights: Tensor) -> tuple[Value, Value]:
+    """The fields (distinct, n_hidden) of the entities' distinct states, and each entity's row (batch, entities)."""
+    n_entities, n_units = int(units.owners[-1]) + 1, units.n_visible
+    values = observation.pick(units.entries)
+    shown = values.then("GreaterOrEqual", units.lows).then("And", values.then("LessOrEqual", units.highs)).as_float()
+    blank, cells = map(observation.for_each_row, (np.zeros(n_entities * n_units), units.owners * n_units + units.units))
+    visible = blank.then("ScatterElements", cells, shown, axis=1, reduction="max").reshape(-1, n_units)
+    examples, rows, _ = _distinct(visible.as_int() @ np.random.default_rng(0).integers(_STATE_SALT, size=n_units))
+    # The unit of an entity's kind is always on, so it can carry the centring.
+    centred = weights.index_add(0, weights.new_tensor(units.kinds).long(), -units.centre[:, None] * weights)
+    return visible.take(examples) @ centred, rows.reshape(-1, n_entities)
+
+
+def tied_logits(spins: Value, rows: Value, at_rest: Tensor, actions: TiedActions) -> Value:
+    """Shape (batch, n_actions), from the distinct states' spins, and each entity's in the first observation."""
+    at = rows.pick(actions.entity_of) * len(actions.groups) + actions.group_of
+    named = (spins @ (ROLE_STEP * actions.couplings.T)).reshape(-1).take(at)
+    changes = spins.take(rows) - at_rest
+    signed = (changes * actions.signatures).sum(1)
+    own = signed.then("Gemm", OWN_COUPLING_STEP * actions.own_couplings.T, OWN_BIAS_STEP * actions.own_biases)
+    shared = changes.sum(1).then("Gemm", NETWORK_STEP * actions.network_couplings.T, OPERATION_STEP * actions.biases)
+    values = (own + named).then("Concat", shared, axis=1).then("Pad", [0, 0, 0, 1])  # -1 takes this last 0
+    members, starts = actions.terms.members.numpy(), actions.terms.offsets.numpy()
+    sizes = np.diff(starts, append=len(members))
+    ranks = np.arange(sizes.max())[:, None]
+    terms = np.where(ranks < sizes, members.take(starts + ranks, mode="clip"), -1)
+    return values.pick(terms.ravel()).reshape(0, *terms.shape).sum(1) + _log_prior(rows, actions)
+
+
+def _log_prior(rows: Value, actions: TiedActions) -> Value:
+    n_actions, n_roles = actions.named.shape
+    *role_salts, operation_salt = np.random.default_rng(0).integers(_CASE_SALT, size=n_roles + 1)
+    batch = rows.graph.node("Range", 0, rows.then("Shape").take(0), 1)[0].reshape(-1, 1)
+    operations = batch * len(actions.operations) + actions.operation_of  # numbered apart for each observation
+    codes, keys = (rows + 1).then("Pad", [0, 0, 0, 1]), operations * operation_salt
+    for named, salt in zip(actions.named.T, role_salts, strict=True):
+        keys += (codes * salt).pick(named)
+    examples, cases, sizes = _distinct(keys)
+    _, operation_of_case, n_cases = _distinct(operations.reshape(-1).take(examples))
+    logs = (sizes * n_cases.take(operation_of_case)).as_float().then("Log").take(cases)
+    return rows.graph.constant(actions.log_shares[actions.operation_of]) - logs.reshape(-1, n_actions)
+
+
+def _distinct(keys: Value) -> list[Value]:
+    """Of the flattened keys: where each distinct one first stands, which one each key is, and how often each occurs."""
+    return keys.graph.node("Unique", keys, n_outputs=4, sorted=0)[1:]
