@@ -42,16 +42,14 @@ def tied_logits(spins: Value, rows: Value, at_rest: Tensor, actions: TiedActions
 
 def _log_prior(rows: Value, actions: TiedActions) -> Value:
     n_actions, n_roles = actions.named.shape
-    *role_salts, operation_salt = np.random.default_rng(0).integers(_CASE_SALT, size=n_roles + 1)
-    batch = rows.graph.node("Range", 0, rows.then("Shape").take(0), 1)[0].reshape(-1, 1)
-    operations = batch * len(actions.operations) + actions.operation_of  # numbered apart for each observation
-    codes, keys = (rows + 1).then("Pad", [0, 0, 0, 1]), operations * operation_salt
-    for named, salt in zip(actions.named.T, role_salts, strict=True):
-        keys += (codes * salt).pick(named)
-    examples, cases, sizes = _distinct(keys)
-    _, operation_of_case, n_cases = _distinct(operations.reshape(-1).take(examples))
-    logs = (sizes * n_cases.take(operation_of_case)).as_float().then("Log").take(cases)
-    return rows.graph.constant(actions.log_shares[actions.operation_of]) - logs.reshape(-1, n_actions)
+    salts = np.random.default_rng(0).integers(_CASE_SALT, size=n_roles + 2)
+    states = rows.then("Pad", [0, 0, 0, 1], -1).pick(actions.named.ravel()).reshape(0, n_actions, n_roles)
+    batch = rows.graph.node("Range", 0, rows.then("Shape").take(0) * salts[-1], salts[-1])[0].reshape(-1, 1)
+    _, cases, case_sizes = _distinct(states @ salts[:n_roles] + batch + actions.operation_of * salts[-2])
+    sizes = case_sizes.as_float().take(cases).reshape(-1, n_actions)
+    belongs = np.eye(len(actions.operations))[actions.operation_of]
+    n_cases = sizes.then("Reciprocal") @ belongs  # the actions of one case add up to 1
+    return (sizes * (n_cases @ (belongs * np.exp(-actions.log_shares)).T)).then("Log").then("Neg")
 
 
 def _distinct(keys: Value) -> list[Value]:
