@@ -9,8 +9,7 @@ from torch import Tensor, nn
 from .layers import StateWeights, orthogonal
 from .states import States
 
-GAIN = 1.0
-STEP = 0.2
+STEP = 0.2  # between hidden layers, as a multiple of the learning rate: the same as a DBM's
 
 
 class MLP(nn.Module):
@@ -19,7 +18,7 @@ class MLP(nn.Module):
     def __init__(self, n_visible: int, sizes: Sequence[int], spread: float, *, for_values: bool) -> None:
         super().__init__()
         self.state = StateWeights(n_visible, sizes[0], spread)
-        self.weights = nn.ParameterList(orthogonal(*shape, GAIN / STEP) for shape in pairwise(sizes))
+        self.weights = nn.ParameterList(orthogonal(*shape, 1 / STEP) for shape in pairwise(sizes))
         self.biases = nn.ParameterList(torch.zeros(size) for size in sizes)
         if for_values:
             self.output = orthogonal(sizes[-1], 1, 1.0)

@@ -9,9 +9,9 @@ from .kinds import Kind
 
 
 class Hyperparameters(HeadSettings):
-    """The defaults are those of `dbm`. Names that SB3's PPO has mean what they do there."""
+    """One set of defaults serves `dbm` and `mlp`. Names that SB3's PPO has mean what they do there."""
 
-    aids: bool = Field(default=True, description="The linear critic, the growing horizon and fading exploration.")
+    aids: bool = Field(default=True, description="Use the training aids.")
     learning_rate: float = Field(default=0.03, gt=0, description="Adam's step size.")
     n_steps: int = Field(default=64, ge=0, le=65_536, description="Steps in a rollout; 0 is one episode.")
     batch_size: int = Field(default=64, ge=2)
@@ -45,14 +45,9 @@ _STOCK: dict[str, Any] = {
     "ent_coef": 0.0,
 }
 
-# From a search of its own, of the same size as the one that gave the defaults.
-_WITH_MLP_POLICY: dict[str, Any] = {}
-
 
 def preset_overrides(preset: str, kind: Kind) -> dict[str, Any]:
     """The values that replace the defaults."""
     if kind.heads is None:
         return _STOCK
-    if preset == "paper":
-        return _STOCK | PAPER_HEADS
-    return _WITH_MLP_POLICY if kind.heads[0] == "mlp" else {}
+    return _STOCK | PAPER_HEADS if preset == "paper" else {}
