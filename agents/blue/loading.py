@@ -43,15 +43,18 @@ def load_model(run: Run | str | Path, **changes: Any) -> Any:
     if not run.settings.kind.learns:
         raise InputError(f"{run.path} is a run of `{run.settings.agent}`, which has no model.")
     settings, spec = for_use(run, changes)
+    first = None
     if spec.identity() == run.scenario_id:
         interface = trained_interface(run, settings)
     else:
         with closing(spec.open_vec(1)) as venv:
-            interface = Interface.of(venv)
+            interface, first = Interface.of(venv), venv.reset()
     venv = DummyVecEnv([lambda: EnvOnDemand(interface, spec.open)] * settings.n_envs)
     if settings.kind.is_own:
         (learner := OwnAlgorithm(settings, EpisodeLog(venv))).start_from(run)
         return learner.model
     model = make_model(settings, venv)
-    load_weights(model, run, settings, interface)
+    if load_weights(model, run, settings, interface)[1] and first is not None:
+        policy: Any = model.policy
+        policy.states(policy.obs_to_tensor(first)[0])  # the heads take the first state that they see as the one at rest
     return model

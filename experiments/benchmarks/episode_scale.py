@@ -16,7 +16,8 @@ _CASES: dict[str, dict[str, Any]] = {
     "ddos, 20 actions": {"env": "ddos"},
     "ddos, 8 environments": {"env": "ddos", "n_envs": 8, "episodes": 8},
     "ddos, 64 environments": {"env": "ddos", "n_envs": 64, "episodes": 64},
-    "enterprise, 25 nodes": {"env": "enterprise"},
+    "office, 100 nodes": {"env": "office:100"},
+    "office, 1,000 nodes": {"env": "office:1000", "episodes": 1},
     "six-node, hidden 64": {"env": "six-node", "hidden": [64]},
     "six-node, hidden 256 x 2": {"env": "six-node", "hidden": [256] * 2},
     "six-node, hidden 512 x 4": {"env": "six-node", "hidden": [512] * 4, "episodes": 1},
@@ -38,7 +39,8 @@ def run(options: BenchOptions) -> list[Measurement]:
         seconds = seconds_per_episode(contenders, 1, **{"episodes": 1 if options.quick else 3} | case)
         measurements.append(Measurement(name, UNIT, seconds["dbm"], peer, seconds[peer]))
     if not options.quick and options.device == "cpu" and sys.platform == "linux":
-        weighed = {"six-node": {"env": "six-node"}} | ({_LARGEST: cases[_LARGEST]} if _LARGEST in cases else {})
+        weighed = {env: {"env": env} for env in ("six-node", "office:1000")}
+        weighed |= {_LARGEST: cases[_LARGEST]} if _LARGEST in cases else {}
         for name, case in weighed.items():
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh_process:
                 measurements.append(

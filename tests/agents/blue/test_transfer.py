@@ -17,8 +17,8 @@ def probabilities(run, env, moves):
     names = layout_of(world).action_names
     observations = [world.reset(seed=0)[0], *(world.step(names.index(move))[0] for move in moves)]
     with torch.no_grad():
-        rows = [policy.get_distribution(torch.tensor(each[None])).distribution.probs[0] for each in observations]
-    return dict(zip(names, rows[-1].tolist(), strict=True))
+        row = policy.get_distribution(torch.tensor(observations[-1][None])).distribution.probs[0]
+    return dict(zip(names, row.tolist(), strict=True))
 
 
 def test_the_order_of_a_scenarios_items_changes_no_probability(trained, tmp_path):
