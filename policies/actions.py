@@ -18,6 +18,7 @@ from .mlp import MLP
 from .states import States
 
 # Step sizes, as multiples of the learning rate. What entities share learns fast, and what sets one apart slowly.
+# Stored weights are multiplied by these and the heads' other steps, so changing one needs a migration.
 ROLE_STEP, OPERATION_STEP, NETWORK_STEP = 3.5, 0.8, 0.02
 OWN_BIAS_STEP, OWN_COUPLING_STEP = 0.08, 1.3
 UNTIED_STEP = 3.0
