@@ -22,6 +22,11 @@ def boosting(rows: TrainingRows, seed: int) -> Scorer:
     return lambda flows: model.decision_function(numbers(flows))
 
 
+def boosting_is_random(rows: TrainingRows) -> bool:
+    """Up to this size it holds no rows out for early stopping, so every seed gives the same trees."""
+    return rows.flows.height > 10_000
+
+
 def isolation_forest(benign: pl.DataFrame, seed: int) -> Scorer:
     from sklearn.ensemble import IsolationForest
 

@@ -100,7 +100,7 @@ def _left_out(split: _Split, seeds: range) -> tuple[dict[str, float], list[float
     """Each model's mean share missed of a type that it never saw, and our mean AUC on such types for each seed."""
     test, labels = split.test.features, _labels(split.test)
     types, counts = np.unique(labels[_attack(split.test)], return_counts=True)
-    misses, aucs, benign_only = defaultdict(list), defaultdict(list), {}
+    misses, aucs, benign_only, boosted = defaultdict(list), defaultdict(list), {}, {}
     for seed in seeds:
         rows = collect_rows([split.training], _ROWS_WITH_A_TYPE_LEFT_OUT, seed)
         benign = rows.flows.filter(~rows.attack)
@@ -110,7 +110,9 @@ def _left_out(split: _Split, seeds: range) -> tuple[dict[str, float], list[float
         for left_out in types[counts >= _FEWEST_TEST_ROWS]:
             others = split.training.filter(_labels(split.training) != left_out)
             rows = collect_rows([others], _ROWS_WITH_A_TYPE_LEFT_OUT, seed)
-            scores = _our_scores(rows, test, seed) | {peers.BOOSTING: peers.boosting(rows, seed)(test)} | benign_only
+            if left_out not in boosted or peers.boosting_is_random(rows):
+                boosted[left_out] = peers.boosting(rows, seed)(test)
+            scores = _our_scores(rows, test, seed) | {peers.BOOSTING: boosted[left_out]} | benign_only
             for model, each in scores.items():
                 misses[model].append(1 - split.recall(each, labels == left_out))
             aucs[seed].append(split.auc(scores[_OURS], labels == left_out))
@@ -138,7 +140,8 @@ def _known(name: str, split: _Split, seeds: range) -> Iterator[Measurement]:
     for seed in seeds:
         rows = collect_rows([split.training], DetectorSettings().max_rows, seed)
         ours.append(fit_detector(rows, DetectorSettings(seed=seed)).scores(test))
-        theirs.append(peers.boosting(rows, seed)(test))
+        if not theirs or peers.boosting_is_random(rows):
+            theirs.append(peers.boosting(rows, seed)(test))
     for rate in (FALSE_ALARM_RATE, 0.001):
         own, peer = (float(np.mean([split.recall(each, attack, rate) for each in side])) for side in (ours, theirs))
         yield Measurement(f"{name}: known attacks at {rate:.1%}", "recall", own, peers.BOOSTING, peer, True)
