@@ -85,13 +85,13 @@ class Graph:
         return [Value(self, name) for name in outputs]
 
     def model(self, logits: Value, n_entries: int, n_actions: int, metadata: Mapping[str, str]) -> onnx.ModelProto:
-        ends = [
+        inputs, outputs = [
             [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["batch", size])]
             for name, size in (("observation", n_entries), ("logits", n_actions))
         ]
         nodes = [*self._nodes, helper.make_node("Identity", [logits.name], ["logits"])]
         model = helper.make_model(
-            helper.make_graph(nodes, "policy", *ends, self._constants),
+            helper.make_graph(nodes, "policy", inputs, outputs, self._constants),
             opset_imports=[helper.make_opsetid("", _OPSET)],
             ir_version=_IR_VERSION,
             producer_name="qblue export",

@@ -27,7 +27,7 @@ from .states import WholeUnits
 @torch.no_grad()
 def to_onnx(policy: Any, metadata: Mapping[str, str]) -> onnx.ModelProto:
     """`policy`'s logits, up to a constant for each state. One of ours must have the `mean-field` sampler."""
-    graph, space = Graph(), policy.observation_space
+    graph, space, n_actions = Graph(), policy.observation_space, int(policy.action_space.n)
     parts = list(space.spaces.values()) if isinstance(space, spaces.Dict) else [space]
     if any(map(is_image_space, parts)):
         raise InputError("A policy that looks at images cannot be exported.")
@@ -36,7 +36,7 @@ def to_onnx(policy: Any, metadata: Mapping[str, str]) -> onnx.ModelProto:
         logits = _our_logits(graph.observation, policy)
     else:
         logits = _layers(_one_hot(graph.observation, sizes), [*policy.mlp_extractor.policy_net, policy.action_net])
-    return graph.model(logits, len(sizes), int(policy.action_space.n), metadata)
+    return graph.model(logits, len(sizes), n_actions, metadata)
 
 
 def _categories(space: Any) -> Iterator[int]:

@@ -3,6 +3,7 @@
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def _measure(env: str, options: BenchOptions) -> Measurement:
     except ImportError:
         raise Skipped("needs the export extra") from None
 
-    where = {"primaite_python": options.primaite_python} if ":" in env else {}
+    where: dict[str, Any] = {"primaite_python": options.primaite_python} if ":" in env else {}
     with tempfile.TemporaryDirectory() as scratch:
         trained = train(RunSettings.parse({"env": env, "episodes": 2} | where), Path(scratch, "run"))
         export(trained, Path(scratch, "policy.onnx"), **where)
