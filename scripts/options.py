@@ -38,8 +38,12 @@ def from_settings(classes: str, *names: str) -> type[TyperCommand]:
     """
 
     class Command(TyperCommand):
+        def __init__(self, *arguments: Any, **keywords: Any) -> None:
+            super().__init__(*arguments, **keywords)
+            self._own_params = vars(self).pop("params")
+
         @cached_property
-        def _from_settings(self) -> list[Any]:
+        def params(self) -> list[Any]:  # pyright: ignore[reportIncompatibleVariableOverride]
             owners = [resolve_name(f"qblue.{path}") for path in reversed(classes.split())]
             fields = {name: field for owner in owners for name, field in owner.model_fields.items()}
 
@@ -48,15 +52,7 @@ def from_settings(classes: str, *names: str) -> type[TyperCommand]:
             command.__signature__ = inspect.Signature([_parameter(name, fields[name]) for name in names])  # pyright: ignore
             app = typer.Typer(add_completion=False)
             app.command()(command)
-            return typer.main.get_command(app).params
-
-        @property
-        def params(self) -> list[Any]:
-            return [*self._from_settings, *self._own_params]
-
-        @params.setter
-        def params(self, params: list[Any]) -> None:  # pyright: ignore[reportIncompatibleVariableOverride]
-            self._own_params = params
+            return [*typer.main.get_command(app).params, *self._own_params]
 
         def invoke(self, ctx: Any) -> Any:
             values = {name: ctx.params.pop(name) for name in names}
