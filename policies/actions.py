@@ -109,7 +109,7 @@ class TiedActions(nn.Module):
         spins = body.spins(states)
         at = torch.add(self.group_of, states.rows.index_select(1, self.entity_of), alpha=len(self.groups))
         named = (spins @ self.couplings.T).flatten().index_select(0, at.flatten()).view(at.shape)
-        # Only entities that have left their first state count, and few have.
+        # Only entities that have left their first state count.
         batch, entities = (states.rows != states.rest).nonzero(as_tuple=True)
         changes = spins.index_select(0, states.rows[batch, entities]) - spins.index_select(0, states.rest[entities])
         changes = torch.cat([changes, changes * self.signatures.index_select(0, entities)], dim=1)

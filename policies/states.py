@@ -32,7 +32,7 @@ class States(NamedTuple):
     def summed(self, amounts: Tensor) -> Tensor:
         """Sums `amounts` (distinct, n) over the entities, less the same sum at rest: shape (batch, n).
 
-        Entities at rest add nothing, so the sum does not depend on the network's size.
+        Entities that are as they first were add nothing.
         """
         if self.rest is None:
             return amounts[self.rows[:, 0]]

@@ -52,6 +52,7 @@ def carry_over(
         raise InputError(f"it has no weights for the operation {', '.join(map(repr, unknown))}")
     if not {feature for feature in now["features"] if feature[1]} & set(before["features"]):  # pyright: ignore[reportIndexIssue]
         raise InputError("it has no weights for anything that is observed there")
+    growth = len(now["entities"]) / len(before["entities"])
     # Where one network is not part of the other, equal names are chance.
     old, new = set(before["entities"]), set(now["entities"])
     if not (old <= new or new <= old):
@@ -72,6 +73,8 @@ def carry_over(
         keeps_start = name == "units.centre" or (what == "entities" and not found.any())
         weights[name] = start.cpu().clone() if keeps_start else torch.zeros_like(start, device="cpu")
         weights[name][found] = trained[name][sources[what][found]]
+        if name.endswith("network_couplings"):  # as a mean over entities: usual traffic alone changes most of them
+            weights[name] /= growth
 
     def share(what: str) -> str:
         return f"{int((sources[what] >= 0).sum()):,} of {len(sources[what]):,}"

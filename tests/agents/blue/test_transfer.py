@@ -32,6 +32,16 @@ def test_the_order_of_a_scenarios_items_changes_no_probability(trained, tmp_path
     assert other == pytest.approx(own, abs=1e-4)
 
 
+def test_the_view_of_the_whole_network_does_not_grow_with_it(trained):
+    views = []
+    for env in ("office:50", "office:300"):
+        world, policy = make(env), load_model(trained, env=env).policy.eval()
+        world.reset(seed=0)
+        states, head = policy.states(torch.tensor(world.step(0)[0][None])), policy.policy_head
+        views.append(states.summed(head.body.spins(states)) @ head.actions.network_couplings.T)
+    assert (views[1] - views[0]).norm() < 0.3 * views[0].norm()
+
+
 def test_it_defends_a_larger_network_and_says_what_carried_over(trained):
     result = evaluate(trained, env="office:60", episodes=2)
     assert result.mean_return > result.do_nothing_return / 2
