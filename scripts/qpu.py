@@ -33,7 +33,7 @@ def plan(
     flows: Annotated[list[Path] | None, Option(help="Plan `qblue nids train` on this file. Repeatable.")] = None,
     shape: Shape = None,
     problems: Annotated[int | None, Option(help="With --shape: samplings, one after another. Default: 1.")] = None,
-    rehearse: Annotated[int, Option(help="Episodes to rehearse on the CPU.")] = 10,
+    rehearse: Annotated[int | None, Option(help="Episodes to rehearse. Default: 10; with --evaluate, 20.")] = None,
     episode_steps: Annotated[int | None, Option(help="Most steps in an episode. Default: the environment's.")] = None,
     config: options.Config = None,
     json: options.Json = False,
@@ -54,7 +54,8 @@ def plan(
         raise InputError("--problems goes with --shape. For an agent, give --episodes.")
     _check_one_size(shape, given)
     with progress_bar("Rehearsing") as progress:
-        how: dict[str, Any] = {"rehearse": rehearse, "episode_steps": episode_steps, "progress": progress}
+        how: dict[str, Any] = {"episode_steps": episode_steps, "progress": progress}
+        how |= {} if rehearse is None else {"rehearse": rehearse}
         if study:
             whole = experiments.StudySettings.read(study, **given)
             settings, plans = whole.shared, qpu.plan_study(whole, **how)

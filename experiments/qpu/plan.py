@@ -25,8 +25,6 @@ from .costs import Calls, Plan, price
 from .rehearsal import Progress, Rehearsal, Stretch
 from .shapes import Shape, hidden_shape
 
-REHEARSED = 10  # episodes
-
 _REHEARSING: dict[str, Any] = {"sampler": "emulator", "sampler_options": {}, "qpu_budget": None, "device": "cpu"}
 
 
@@ -34,7 +32,7 @@ def plan_training(
     settings: RunSettings,
     *,
     runs: int = 1,
-    rehearse: int = REHEARSED,
+    rehearse: int = 10,
     episode_steps: int | None = None,
     progress: Progress | None = None,
 ) -> Plan:
@@ -70,7 +68,7 @@ def plan_evaluation(
     run: Run | str | Path,
     *,
     episodes: int = 20,
-    rehearse: int = REHEARSED,
+    rehearse: int = 20,
     episode_steps: int | None = None,
     progress: Progress | None = None,
     **changes: Any,
