@@ -103,10 +103,12 @@ class Program:
         flipped = rng.random(wiring.lengths.shape) < (0 if automatic else 0.5)
         signs = np.where(flipped.ravel(), -1.0, 1.0)[wiring.owners]
         h = (ising.fields / wiring.lengths).ravel()[wiring.owners] * signs
-        strengths = ising.default_chain_strengths() if automatic else np.full(wiring.n_copies, chain_strength, float)
-        j = -strengths[wiring.edge_copies]
+        if chain_strength is None:
+            j = -ising.default_chain_strengths()[wiring.edge_copies]
+        else:
+            j = np.full(len(wiring.edges), -chain_strength, float)
         first, second = wiring.edges[: wiring.n_links].T
-        matrices = ising.matrices[wiring.edge_copies[: wiring.n_links]]
+        matrices = ising.matrices[wiring.edge_copies[: wiring.n_links]] if len(ising.couplings) > 1 else 0
         weights = ising.couplings.ravel()[matrices * ising.couplings[0].size + wiring.link_weights]
         j[: wiring.n_links] = weights * wiring.link_shares * signs[first] * signs[second]
         if automatic:
