@@ -29,7 +29,7 @@ class LinearCritic:
         signs = np.where(units < MAX_FEATURES, 1, np.random.default_rng(0).choice([-1, 1], n_visible))
         self._hashing = sparse.csr_array((signs, (units, units % MAX_FEATURES)), dtype=float)
         self._traces = np.zeros((n_envs, size))
-        self.arrays = {name: np.zeros((size, size)) for name in ("now", "next", "seen")}
+        self.arrays: dict[str, np.ndarray] = {name: np.zeros((size, size)) for name in ("now", "next", "seen")}
         self.arrays |= {
             "rewards": np.zeros(size),
             "changes": np.zeros(2),

@@ -66,7 +66,8 @@ class Explainer:
         self._logits, self._names, self._first, self._varying, self._seen = logits, names, first, varying, seen
         columns = defaultdict(list)
         for column, entry in enumerate(varying.tolist()):
-            columns[names[entry].rpartition("=")[0].strip() or names[entry]].append(column)
+            name = names[int(entry)]
+            columns[name.rpartition("=")[0].strip() or name].append(column)
         self._variables = [_Variable(varying[own], seen[:, own]) for own in columns.values()]
 
     def reasons(self, step: int, action: int, allowed: np.ndarray) -> list[Reason]:
@@ -92,7 +93,7 @@ class Explainer:
         ]
 
     def _describe(self, entries: np.ndarray, observation: np.ndarray) -> str:
-        named = [(self._names[entry], observation[entry]) for entry in entries.tolist()]
+        named = [(self._names[int(entry)], observation[entry]) for entry in entries.tolist()]
         if hot := [name for name, value in named if "=" in name and value == 1]:
             return " and ".join(hot)
         return " and ".join(

@@ -25,7 +25,8 @@ def run(options: BenchOptions) -> list[Measurement]:
         if peer in seconds
     ]
     if not options.quick:
-        seconds = seconds_per_episode({a: contenders[a] for a in ("dbm", "stock")}, **shared | {"env": "enterprise"})
+        shared["env"] = "enterprise"
+        seconds = seconds_per_episode({agent: contenders[agent] for agent in ("dbm", "stock")}, **shared)
         measurements.append(Measurement("enterprise: dbm", UNIT, seconds["dbm"], "stock", seconds["stock"]))
         by_threads = {f"paper: --preset paper --threads {count}": {"threads": count} for count in (1, 2)}
         seconds = seconds_per_episode(by_threads, 2, env="paper", preset="paper", episodes=2, device=options.device)
