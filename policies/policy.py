@@ -137,13 +137,16 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         With `defer_values` set, the values are zeros, for a trainer that asks for a whole rollout's values at once.
         """
         flat = self.features_extractor.flatten(obs)
-        values = flat.new_zeros(flat.shape[0], 1) if self.defer_values else self.predict_values(flat)
         if self.settings.samples_afresh or self.training or torch.is_grad_enabled():
             table = self._log_probs(flat, action_masks)
             actions = torch.from_numpy(choosing.draw(choosing.tabulate(table), deterministic)[0]).to(flat.device)
-            return actions, values, table.gather(1, actions[:, None])[:, 0]
-        actions, log_probs = map(torch.from_numpy, choosing.draw(self._tables(flat, action_masks), deterministic))
-        return (actions, values, log_probs) if flat.is_cpu else (actions.to(flat.device), values, log_probs.to(values))
+            log_probs = table.gather(1, actions[:, None])[:, 0]
+        else:
+            actions, log_probs = map(torch.from_numpy, choosing.draw(self._tables(flat, action_masks), deterministic))
+            if not flat.is_cpu:
+                actions, log_probs = actions.to(flat.device), log_probs.to(flat.device)
+        # The policy head goes first, since on a QPU it samples for both.
+        return actions, flat.new_zeros(flat.shape[0], 1) if self.defer_values else self.predict_values(flat), log_probs
 
     def evaluate_actions(
         self, obs: PyTorchObs, actions: Tensor, action_masks: Masks = None
