@@ -124,6 +124,7 @@ class _Session:
         self.log, self.learner, self.qpu_ledger = log, learner, qpu_ledger
         self.earlier_statistics: dict[str, float] = {}
         self.carried_over: str | None = None
+        self.is_migrated = False
         self.versions = {"primaite": log.get_attr("installation")[0].version} if log.has_attr("installation") else {}
 
     def restore(self, stored: Run) -> None:
@@ -132,6 +133,7 @@ class _Session:
             raise InputError(f"Cannot resume {stored.path} on PrimAITE {now}: it began on {before}.")
         arrays, header = read_checkpoint(self.folder)
         self.learner.restore(stored, arrays)
+        self.is_migrated = header["format_version"] == 1
         self.log.episodes = from_arrays(arrays)
         self.earlier_statistics, self.carried_over = header["sampler_statistics"], stored.info.get("carried_over")
 
@@ -145,7 +147,7 @@ class _Session:
         Interface.of(self.log).write(self.folder / files.LAYOUT)
         files.write_copies(self.folder, self.spec.inputs)
         # A checkpoint of an older format needs settings that the new run.json lacks, so it is rewritten first.
-        if self.settings.init_from or (self.folder / files.CHECKPOINT).exists():
+        if self.settings.init_from or self.is_migrated:
             self.save()
         else:
             self.write_summary()
