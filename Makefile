@@ -14,7 +14,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 # A second call finds the study finished, and only rebuilds the report.
 demo: $(INSTALLED)
 	$(BIN)/qblue compare --env enterprise --agents stock,mlp,dbm,scripted,do-nothing \
-		--seeds 5 --episodes 25 --out studies/demo --resume
+		--seeds 8 --episodes 25 --out studies/demo --resume
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
