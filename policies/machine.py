@@ -1,6 +1,6 @@
 """A layered Boltzmann machine with its visible units clamped, as one bipartite problem."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from math import cos, pi
 from typing import NamedTuple
@@ -28,6 +28,23 @@ class Hamiltonian(NamedTuple):
     biases: Tensor
 
 
+def layer_slices(sizes: Sequence[int]) -> list[slice]:
+    """Where each layer's units stand: odd layers first and even ones after, as the two sides of one problem."""
+    order = [*range(0, len(sizes), 2), *range(1, len(sizes), 2)]
+    ends = pairwise(accumulate((sizes[layer] for layer in order), initial=0))
+    return [slice(*span) for _, span in sorted(zip(order, ends, strict=True))]
+
+
+def join_couplings(blocks: Iterable[Tensor], layers: Sequence[slice], biases: Tensor) -> Tensor:
+    """The couplings between successive `layers` as one matrix (n_left, n_right). `biases` has one entry a unit."""
+    n_left = max(layer.stop for layer in layers[::2])
+    joined = biases.new_zeros(n_left, len(biases) - n_left)
+    for layer, block in enumerate(blocks):
+        left, right, block = (layer, layer + 1, block) if layer % 2 == 0 else (layer + 1, layer, block.T)
+        joined[layers[left], layers[right].start - n_left : layers[right].stop - n_left] = block
+    return joined
+
+
 class LayeredMachine(nn.Module):
     """The hidden layers of a DBM, and their weights to the state.
 
@@ -46,10 +63,8 @@ class LayeredMachine(nn.Module):
         self.n_left, self.n_right = sum(self.sizes[::2]), sum(self.sizes[1::2])
         self.biases = nn.Parameter(torch.zeros(self.n_left + self.n_right))
 
-        order = [*range(0, len(self.sizes), 2), *range(1, len(self.sizes), 2)]
-        self.starts = dict(zip(order, accumulate((self.sizes[layer] for layer in order), initial=0), strict=False))
-        last = len(self.sizes) - 1
-        self.last_layer = slice(self.starts[last], self.starts[last] + self.sizes[last])
+        self._layers = layer_slices(self.sizes)
+        self.starts, self.last_layer = [layer.start for layer in self._layers], self._layers[-1]
 
     def forward(self) -> Hamiltonian:
         """The Hamiltonian before any state is clamped, with biases of shape (n_units,)."""
@@ -76,9 +91,4 @@ class LayeredMachine(nn.Module):
     def _joined_couplings(self) -> Tensor:
         if len(self.couplings) == 1:
             return self.couplings[0]
-        joined = self.biases.new_zeros(self.n_left, self.n_right)
-        for layer, block in enumerate(self.couplings):
-            left, right, block = (layer, layer + 1, block) if layer % 2 == 0 else (layer + 1, layer, block.T)
-            row, column = self.starts[left], self.starts[right] - self.n_left
-            joined[row : row + block.shape[0], column : column + block.shape[1]] = block
-        return joined
+        return join_couplings(self.couplings, self._layers, self.biases)

@@ -1,7 +1,7 @@
 """Kent et al.'s DBM heads, as their code has them (docs/published.md)."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +9,7 @@ from torch.nn.functional import pad
 
 from ..qsampling import Sampler, distinct_reads
 from ..qsampling.gibbs_torch import sample_tensors
+from .machine import join_couplings, layer_slices
 from .reweighting import reweigh
 from .states import state_keys
 
@@ -33,11 +34,7 @@ class PublishedHead(nn.Module):
     ) -> None:
         super().__init__()
         self.n_reads, self.sampler, self.beta = n_reads, sampler, beta
-        # Odd layers stand first and even ones after them, as the two sides of one sampling problem.
-        order = [*range(0, len(hidden), 2), *range(1, len(hidden), 2)]
-        ends = pairwise(accumulate((hidden[layer] for layer in order), initial=0))
-        self._layers = [slice(*span) for _, span in sorted(zip(order, ends, strict=True))]
-        self._n_left = sum(hidden[::2])
+        self._layers = layer_slices(hidden)
 
         self.state_weights = nn.Parameter(torch.randn(n_visible, hidden[0]))
         self.couplings = nn.ParameterList(torch.randn(shape) for shape in pairwise(hidden))
@@ -83,11 +80,7 @@ class PublishedHead(nn.Module):
         return pad(fields, (self._layers[layer].start, len(self.hidden_biases) - self._layers[layer].stop))
 
     def _joined_couplings(self) -> Tensor:
-        joined = self.hidden_biases.new_zeros(self._n_left, len(self.hidden_biases))
-        for layer, block in enumerate(self.couplings):
-            left, right, block = (layer, layer + 1, block) if layer % 2 == 0 else (layer + 1, layer, block.T)
-            joined[self._layers[left], self._layers[right]] = block
-        return joined[:, self._n_left :]
+        return join_couplings(self.couplings, self._layers, self.hidden_biases)
 
 
 def log_weights(couplings: Tensor, biases: Tensor, reads: Tensor) -> Tensor:
