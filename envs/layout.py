@@ -53,6 +53,7 @@ class Layout:
             the same operation share their weights, so the name must mean the same in every network.
         roles: By role (target, source, destination, rule), the position in `entities` of the entity that each action
             names in it, or -1. Each has shape (actions,).
+        at_rest: A flat observation of the network at work and unharmed, if an episode's first is not one.
     """
 
     action_names: Sequence[str]
@@ -63,3 +64,4 @@ class Layout:
     entities: Sequence[Entity] = ()
     operations: Sequence[str] = ()
     roles: Mapping[str, NDArray[np.int64]] = field(default_factory=dict)
+    at_rest: Sequence[float] = ()

@@ -4,11 +4,13 @@ An action's logit is a sum of terms. A term pairs one entity with one group of s
 firewall actions need few terms.
 """
 
+from math import log
+
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding, embedding_bag, pad
 
 from ..common.errors import InputError
 from . import prior
@@ -19,10 +21,12 @@ from .states import States
 
 # Step sizes, as multiples of the learning rate. What entities share learns fast, and what sets one apart slowly.
 # Stored weights are multiplied by these and the heads' other steps, so changing one needs a migration.
-ROLE_STEP, OPERATION_STEP, NETWORK_STEP = 3.5, 0.8, 0.02
-OWN_BIAS_STEP, OWN_COUPLING_STEP = 0.08, 1.3
-UNTIED_STEP = 3.0
-IDLE_ODDS = 0.7  # of doing nothing against doing anything, before learning
+ROLE_STEP, OPERATION_STEP, NETWORK_STEP = 3.5, 1.3, 0.02
+OWN_BIAS_STEP, OWN_COUPLING_STEP = 0.4, 2.1
+UNTIED_STEP = 5.0
+SIGNATURE_SIZE = 0.45  # at the start; those of entities that matter then outgrow the others
+CROWD = 32  # changed entities; more count as their mean, or an outage would drown out its own remedy
+IDLE_ODDS = 0.45  # of doing nothing against doing anything, before learning
 
 _DENSE_UP_TO = 2**18  # terms x actions; beyond this, looking terms up beats multiplying by zeros
 
@@ -31,7 +35,6 @@ class _Terms(nn.Module):
     """Adds up each action's terms, given as (n_actions, most terms) with -1 for none."""
 
     members: Tensor
-    offsets: Tensor
     incidence: Tensor
 
     def __init__(self, terms: np.ndarray) -> None:
@@ -42,14 +45,15 @@ class _Terms(nn.Module):
         if self.is_dense:
             incidence[terms[present], present.nonzero()[0]] = 1
         self.register_buffer("incidence", incidence, persistent=False)
-        self.register_buffer("members", torch.from_numpy(terms[present]), persistent=False)
-        self.register_buffer("offsets", torch.from_numpy(present.sum(1).cumsum() - present.sum(1)), persistent=False)
+        self.register_buffer("members", torch.from_numpy(np.where(present, terms, n_terms).T.copy()), persistent=False)
 
     def forward(self, values: Tensor) -> Tensor:
         """Sums (batch, n_actions) of `values` (batch, n_terms)."""
         if self.is_dense:
             return values @ self.incidence
-        return embedding_bag(self.members, values.T.contiguous(), self.offsets, mode="sum").T
+        if len(values) == 1:  # for which `embedding_bag` is slow
+            return pad(values[0], (0, 1)).index_select(0, self.members.flatten()).view_as(self.members).sum(0)[None]
+        return embedding_bag(self.members.T, pad(values, (0, 1)).T.contiguous(), mode="sum", padding_idx=-1).T
 
 
 class TiedActions(nn.Module):
@@ -59,6 +63,7 @@ class TiedActions(nn.Module):
         operations: In sorted order. Each has a bias, and couplings to every entity of the network.
         groups: Each operation and role that occur together. A group has couplings to the entity in that role.
         group_of: Each term's group, shape (terms,); likewise `entity_of`.
+        idle_odds: The prior's odds of doing nothing. A team's are higher, since each member's mistakes harm them all.
         own_biases: One for each term, so that entities in the same state can be treated differently.
         own_couplings: With `signatures`, a coupling of low rank from each term to each entity of the network, so that
             what shows at one can call for an action at another.
@@ -66,8 +71,10 @@ class TiedActions(nn.Module):
 
     entity_of: Tensor
     group_of: Tensor
+    idle_odds: Tensor
+    crowd: Tensor
 
-    def __init__(self, n_hidden: int, n_actions: int, layout: Structure) -> None:
+    def __init__(self, n_hidden: int, n_actions: int, layout: Structure, team_size: int = 1) -> None:
         super().__init__()
         roles, n_entities = list(layout.roles), len(layout.entities)
         if {len(layout.operations), *map(len, layout.roles.values())} != {n_actions} or not roles:
@@ -78,9 +85,8 @@ class TiedActions(nn.Module):
         self.operations = sorted(set(layout.operations))
         numbers = {name: number for number, name in enumerate(self.operations)}
         self.operation_of = np.array([numbers[name] for name in layout.operations])
-        self.log_shares = np.zeros(len(self.operations))
-        if layout.idle_action is not None:
-            self.log_shares[self.operation_of[layout.idle_action]] = np.log(IDLE_ODDS * max(1, len(numbers) - 1))
+        self._idle = None if layout.idle_action is None else self.operation_of[layout.idle_action]
+        self.register_buffer("idle_odds", torch.tensor(team_size * (1 + IDLE_ODDS) - 1, dtype=torch.float64))
 
         codes = (self.operation_of[:, None] * len(roles) + np.arange(len(roles))) * n_entities + self.named
         terms = np.full(self.named.shape, -1)
@@ -88,6 +94,7 @@ class TiedActions(nn.Module):
         groups, group_of = np.unique(pairs // n_entities, return_inverse=True)
         self.groups = [(self.operations[group // len(roles)], roles[group % len(roles)]) for group in groups]
         self.terms = _Terms(np.column_stack([terms, len(pairs) + self.operation_of]))
+        self.register_buffer("crowd", torch.tensor(float(CROWD)))
         self.register_buffer("entity_of", torch.from_numpy(pairs % n_entities), persistent=False)
         self.register_buffer("group_of", torch.from_numpy(group_of), persistent=False)
 
@@ -96,11 +103,18 @@ class TiedActions(nn.Module):
         self.network_couplings = nn.Parameter(torch.zeros(len(self.operations), n_hidden))
         self.own_biases = nn.Parameter(torch.zeros(len(pairs)))
         self.own_couplings = nn.Parameter(torch.zeros(len(pairs), n_hidden))
-        self.signatures = nn.Parameter(torch.randn(n_entities, n_hidden).sign())
+        self.signatures = nn.Parameter(torch.randn(n_entities, n_hidden).sign() * SIGNATURE_SIZE)
+
+    @property
+    def log_shares(self) -> np.ndarray:
+        """Each operation's weight in the prior."""
+        logs = np.zeros(len(self.operations))
+        if self._idle is not None:
+            logs[self._idle] = log(self.idle_odds.item() * max(1, len(logs) - 1))
+        return logs
 
     def log_prior(self, states: States) -> Tensor:
-        rows = (states.rows if states.alike is None else states.alike).numpy(force=True)
-        logs = prior.log_prior(rows, self.named, self.operation_of, self.log_shares)
+        logs = prior.log_prior(states.merged_rows.numpy(force=True), self.named, self.operation_of, self.log_shares)
         return torch.from_numpy(logs).to(states.rows.device)
 
     def forward(self, body: DBM | MLP, states: States) -> Tensor:
@@ -109,11 +123,11 @@ class TiedActions(nn.Module):
         spins = body.spins(states)
         at = torch.add(self.group_of, states.rows.index_select(1, self.entity_of), alpha=len(self.groups))
         named = (spins @ self.couplings.T).flatten().index_select(0, at.flatten()).view(at.shape)
-        # Only entities that have left their first state count.
-        batch, entities = (states.rows != states.rest).nonzero(as_tuple=True)
-        changes = spins.index_select(0, states.rows[batch, entities]) - spins.index_select(0, states.rest[entities])
-        changes = torch.cat([changes, changes * self.signatures.index_select(0, entities)], dim=1)
-        plain, signed = changes.new_zeros(len(at), changes.shape[1]).index_add_(0, batch, changes).chunk(2, dim=1)
+        changes = embedding(states.rows, spins) - spins.index_select(0, states.rest)
+        n_changed = (states.merged_rows != states.rest).sum(1)
+        if max(n_changed.tolist()) > self.crowd.item():
+            changes = changes * (self.crowd / n_changed).clamp(max=1)[:, None, None]
+        plain, signed = changes.sum(1), (changes * self.signatures).sum(1)
         own = torch.addmm(self.own_biases, signed, self.own_couplings.T, beta=OWN_BIAS_STEP, alpha=OWN_COUPLING_STEP)
         shared = torch.addmm(self.biases, plain, self.network_couplings.T, beta=OPERATION_STEP, alpha=NETWORK_STEP)
         return self.terms(torch.cat([torch.add(own, named, alpha=ROLE_STEP), shared], dim=1))

@@ -28,6 +28,7 @@ def assemble(
     sampler: Sampler,
     layout: Structure | None,
     action_fields: ArrayLike | None,
+    team_size: int,
 ) -> tuple[nn.Module, nn.Module, nn.Module]:
     """`kinds` holds `dbm` or `mlp` for the policy head, then for the value head."""
     if settings.estimator == "published":
@@ -35,8 +36,8 @@ def assemble(
         policy_head, value_head = (_AsPublished(kind, code.n_entries, n, settings, sampler) for kind, n in sizes)
         return _RawUnits(code.n_entries), policy_head, value_head
     if layout and layout.entities and settings.ties_entities:
-        units = EntityUnits(layout.entities, code.n_entries)
-        actions = TiedActions(settings.hidden[-1], n_actions, layout)
+        units = EntityUnits(layout.entities, code.n_entries, layout.at_rest)
+        actions = TiedActions(settings.hidden[-1], n_actions, layout, team_size)
     else:
         units = WholeUnits(code)
         actions = OwnActions(settings.hidden[-1], n_actions, layout.action_fields if layout else action_fields)

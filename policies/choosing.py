@@ -39,10 +39,10 @@ def tabulate(log_probs: Tensor) -> list[Table]:
 
 def draw(tables: list[Table], deterministic: bool) -> tuple[np.ndarray, np.ndarray]:
     """An action for each of `tabulate`'s rows, and its log-probability."""
-    if deterministic:
-        actions = [log_probs.argmax() for log_probs, _ in tables]
-    else:
-        shares = torch.rand(len(tables), dtype=torch.float64).tolist()
-        draws = zip(tables, shares, strict=True)
-        actions = [min(sums.searchsorted(share * sums[-1], "right"), len(sums) - 1) for (_, sums), share in draws]
-    return np.array(actions), np.array([table[0][action] for table, action in zip(tables, actions, strict=True)])
+    actions, chosen = np.empty(len(tables), np.int64), np.empty(len(tables), np.float32)
+    shares = [] if deterministic else torch.rand(len(tables), dtype=torch.float64).tolist()
+    for row, (log_probs, sums) in enumerate(tables):
+        action = log_probs.argmax() if deterministic else sums.searchsorted(shares[row] * sums.item(-1), "right")
+        actions[row] = action = min(int(action), len(sums) - 1)
+        chosen[row] = log_probs.item(action)
+    return actions, chosen

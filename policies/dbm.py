@@ -78,6 +78,16 @@ class DBM(nn.Module):
         reads = self._fresh_reads(hamiltonian)
         return reweigh(log_weights(*hamiltonian, reads), reads[..., self.machine.last_layer], tilts)[0] - undecided
 
+    @torch.no_grad()
+    def prepare(self, states: States) -> None:
+        """Samples those of `states` that this rollout has not met, so that the update needs no reads."""
+        self.memory.refresh()
+        if not self.settings.samples_afresh and (needed := self._unknown(states)):
+            _fulfil({self: needed})
+
+    def _unknown(self, states: States) -> Visible:
+        return {key: states.visible[row] for row, key in enumerate(states.keys) if key not in self.memory.known}
+
     def _clamped(self, visible: Tensor) -> Hamiltonian:
         return self.machine.clamp(self.memory.constants(self.machine), visible)
 
@@ -102,9 +112,7 @@ class DBM(nn.Module):
             return self.forecast.meet(states)
         capacity = self.sampler.capacity((self.machine.n_left, self.machine.n_right))
         machines = [self, *(each for each in self.companions if capacity > 1 and each.forecast.is_in_use)]
-        needed: Visible = {
-            key: states.visible[row] for row, key in enumerate(states.keys) if key not in self.memory.known
-        }
+        needed = self._unknown(states)
         if not self.memory.known:
             needed |= self.forecast.begin_rollout()
             for companion in machines[1:]:

@@ -26,13 +26,15 @@ class Structure(Protocol):
     def operations(self) -> Sequence[str]: ...
     @property
     def roles(self) -> Mapping[str, NDArray[np.int64]]: ...
+    @property
+    def at_rest(self) -> Sequence[float]: ...
 
 
 class EntityUnits(nn.Module):
     """One visible unit for each feature of each kind of entity, and one for the kind itself.
 
-    A sign's unit is counted from what most entities of the kind showed in the first observation, so that what never
-    varies does not drive every update.
+    A sign's unit is counted from what most entities of the kind show at rest, so that what never varies does not drive
+    every update. Without `at_rest`, the first observation stands for it.
 
     Attributes:
         features: Each unit's kind and feature, in sorted order. The feature of the kind itself is "".
@@ -41,7 +43,7 @@ class EntityUnits(nn.Module):
     centre: Tensor
     first: Tensor
 
-    def __init__(self, entities: Sequence[Any], n_entries: int) -> None:
+    def __init__(self, entities: Sequence[Any], n_entries: int, at_rest: Sequence[float] = ()) -> None:
         super().__init__()
         named = [{"", *each.traits, *(sign[0] for sign in each.signs)} for each in entities]
         self.features = sorted({(each.kind, name) for each, own in zip(entities, named, strict=True) for name in own})
@@ -62,6 +64,10 @@ class EntityUnits(nn.Module):
         self._salts = np.random.default_rng(0).integers(2**62, size=len(unit))
         self.register_buffer("centre", torch.full((len(unit),), torch.nan))
         self.register_buffer("first", torch.full((n_entries,), torch.nan))
+        if len(at_rest):
+            if np.shape(at_rest) != (n_entries,):
+                raise InputError(f"The layout's at_rest must have the flat observation's {n_entries:,} entries.")
+            self._start(torch.as_tensor(np.asarray(at_rest, np.float32)))
 
     def forward(self, flat: Tensor) -> States:
         """The states of observations (batch, entries)."""

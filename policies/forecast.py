@@ -11,7 +11,7 @@ from torch import Tensor
 
 from .states import States
 
-EXPECTED_FOR = 4  # rollouts for which a state, once met, is sampled ahead of need
+EXPECTED_FOR = 3  # rollouts for which a state, once met, is sampled ahead of need
 _REMEMBERED_FOR = 64  # and for which it may fill spare room
 
 Visible = dict[Hashable, Tensor]  # the visible units of states, by key
@@ -21,6 +21,7 @@ class Forecast:
     """The states that one head has met in recent rollouts."""
 
     def __init__(self) -> None:
+        self.expected_for = EXPECTED_FOR
         self._met: deque[Visible] = deque([{}], maxlen=_REMEMBERED_FOR)  # the latest rollout first
 
     @property
@@ -29,7 +30,7 @@ class Forecast:
 
     def begin_rollout(self) -> Visible:
         """The states to sample ahead of need."""
-        expected = {key: units for met in list(self._met)[:EXPECTED_FOR] for key, units in met.items()}
+        expected = {key: units for met in list(self._met)[: self.expected_for] for key, units in met.items()}
         self._met.appendleft({})
         return expected
 

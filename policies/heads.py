@@ -9,7 +9,7 @@ from .mlp import MLP
 from .states import States
 
 VALUE_SCALE = 0.05
-LINEAR_STEP = 1.0  # of the visible units' biases, as a multiple of the learning rate
+LINEAR_STEP = 0.3  # of the visible units' biases, as a multiple of the learning rate
 
 
 class PolicyHead(nn.Module):

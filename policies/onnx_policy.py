@@ -71,9 +71,9 @@ def _our_logits(observation: Value, policy: Any) -> Value:
     weights = (body.machine if isinstance(body, DBM) else body).state.weights * STATE_STEP
     if isinstance(policy.units, WholeUnits):
         return _own_logits(_whole_units(observation, policy.units) @ weights, body, head.actions)
-    fields, rows = entity_states(observation, policy.units, weights)
     at_rest = policy.units(policy.units.first[None])
-    return tied_logits(_spins(fields, body), rows, body.spins(at_rest)[at_rest.rest], head.actions)
+    fields, rows, changed = entity_states(observation, policy.units, weights, at_rest)
+    return tied_logits(_spins(fields, body), rows, changed, body.spins(at_rest)[at_rest.rest], head.actions)
 
 
 def _whole_units(observation: Value, units: WholeUnits) -> Value:

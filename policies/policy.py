@@ -19,13 +19,13 @@ from .entities import Structure
 from .published import PublishedHead
 from .rollout import RolloutMemory
 from .settings import HeadSettings
-from .states import States, state_keys
+from .states import States, merge_equal, state_keys
 from .visible import VisibleUnits
 
 _MAX_KNOWN_LOG_PROBS = 2**22
 # Weights that set one entity apart need lasting evidence: they decay, and Adam does not magnify their weak gradients.
-OWN_WEIGHTS = {"weight_decay": 0.08, "decoupled_weight_decay": True, "eps": 0.012}
-ADAM = {"eps": 1e-5, "betas": (0.9, 0.99), "fused": True}
+OWN_WEIGHTS = {"weight_decay": 0.1, "decoupled_weight_decay": True, "eps": 0.005}
+ADAM = {"eps": 1e-5, "betas": (0.65, 0.99), "fused": True}
 _SB3_ADAM = {"eps": 1e-5, "fused": True}
 
 
@@ -47,6 +47,7 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         sampler_options: Mapping[str, Any] | None = None,
         layout: Structure | None = None,
         action_fields: Sequence[Sequence[int]] | None = None,
+        team_size: int = 1,
         use_sde: bool = False,
         optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
         optimizer_kwargs: dict[str, Any] | None = None,
@@ -68,6 +69,7 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
             "sampler_options": sampler_options,
             "layout": layout,
             "action_fields": action_fields,
+            "team_size": team_size,
             **head_settings,
         }
         if optimizer_class is torch.optim.Adam and optimizer_kwargs is None:
@@ -91,6 +93,7 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
             self.sampler,
             given["layout"],
             given["action_fields"],
+            given["team_size"],
         )
         self._choices = RolloutMemory(self.policy_head, max_states=_MAX_KNOWN_LOG_PROBS // self.n_actions)
         own = {name: weights for name, weights in self.named_parameters() if ".own_" in name}
@@ -152,11 +155,15 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
         self, obs: PyTorchObs, actions: Tensor, action_masks: Masks = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Values (batch, 1), log-probabilities (batch,), and in the entropies' place `choosing.spread` (batch,)."""
-        states = self.states(obs)
+        flat, masks = self.features_extractor.flatten(obs), action_masks
+        if masks is not None:
+            masks = torch.as_tensor(masks, device=flat.device).reshape(len(flat), -1)
+        examples, rows, _ = merge_equal(flat if masks is None else torch.cat([flat, masks], dim=1))
+        states, masks = self.units(flat.index_select(0, examples)), masks if masks is None else masks[examples]
         logits, log_prior = self.policy_head(states)
-        log_probs = choosing.log_probabilities(logits, action_masks)
-        chosen = log_probs.gather(1, actions.long().view(-1, 1))[:, 0]
-        return self.value_head(states)[:, None], chosen, choosing.spread(log_probs, log_prior, action_masks)
+        log_probs = choosing.log_probabilities(logits, masks)
+        spread = choosing.spread(log_probs, log_prior, masks)
+        return self.value_head(states)[rows, None], log_probs[rows, actions.long().view(-1)], spread[rows]
 
     def get_distribution(self, obs: PyTorchObs, action_masks: Masks = None) -> Any:
         return self.action_dist.proba_distribution(self._log_probs(obs, action_masks))
@@ -179,6 +186,7 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
             masks = torch.as_tensor(masks).reshape(len(keys), -1)
             keys = list(zip(keys, state_keys(masks), strict=True))
 
+        @torch.inference_mode()
         def tabulate(new: list[int]) -> list[choosing.Table]:
             if len(new) == len(keys):
                 return choosing.tabulate(self._log_probs(flat, masks))
@@ -202,6 +210,7 @@ class DBMPolicy(_Heads, ActorCriticPolicy):  # pyright: ignore[reportIncompatibl
         sampler_options: Its options, as plain data.
         layout: The environment's `Layout`. Without its entities, the whole observation is one entity.
         action_fields: In place of a layout, its `action_fields` alone, as lists.
+        team_size: How many defenders act at once. With tied heads, they start by acting as often as one would alone.
         **head_settings: Any field of `HeadSettings`, in place of the preset's value.
     """
 

@@ -11,7 +11,7 @@ from ..qsampling import Sampler, distinct_reads
 from ..qsampling.gibbs_torch import sample_tensors
 from .machine import join_couplings, layer_slices
 from .reweighting import reweigh
-from .states import state_keys
+from .states import merge_equal
 
 BETA = 16.0
 
@@ -52,12 +52,8 @@ class PublishedHead(nn.Module):
 
     def forward(self, visible: Tensor) -> Tensor:
         """Values (batch,), or logits (batch, n_actions) up to a constant per state, of (batch, n_visible)."""
-        if len(visible) == 1:
-            return self._of_distinct(visible)
-        first: dict[bytes, int] = {}  # torch's own search for equal rows takes longer on a GPU than all the rest
-        twins = [first.setdefault(key, row) for row, key in enumerate(state_keys(visible))]
-        rows, copies = torch.tensor(twins).unique(return_inverse=True)
-        return self._of_distinct(visible[rows])[copies]
+        examples, rows, _ = merge_equal(visible)
+        return self._of_distinct(visible[examples])[rows]
 
     def _of_distinct(self, visible: Tensor) -> Tensor:
         couplings = self.beta * self._joined_couplings()

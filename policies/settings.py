@@ -20,7 +20,7 @@ class HeadSettings(Settings):
 
     hidden: Layers = Field(default=(16, 16), description="Units in each hidden layer, for each entity.")
     tied: bool = Field(default=True, description="Give every entity its own hidden units, and the same weights.")
-    n_reads: int = Field(default=32, ge=1, le=10_000, description="Reads per sampled state.")
+    n_reads: int = Field(default=16, ge=1, le=10_000, description="Reads per sampled state.")
     estimator: Literal["mean-energy", "marginals", "truncated", "published"] = Field(
         default="mean-energy", description="How free energies follow from reads. Only mean-energy can be tied."
     )

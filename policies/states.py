@@ -1,12 +1,13 @@
 """A batch of observations as the heads take it, and the case in which each observation is one entity."""
 
 from collections.abc import Hashable, Sequence
-from hashlib import sha256
 from math import sqrt
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from xxhash import xxh3_128_digest
 
 from .visible import VisibleUnits
 
@@ -19,7 +20,7 @@ class States(NamedTuple):
         visible: The distinct states of entities as visible units, shape (distinct, n_visible).
         keys: One for each of those, equal for equal states in any batch.
         rows: Each entity's row of `visible`, shape (batch, entities).
-        rest: Its row in the first observation ever seen, shape (entities,). None if an observation is one entity.
+        rest: Its row when the network is at rest, shape (entities,). None if an observation is one entity.
         alike: Where equal states are kept apart for their gradients, what `rows` would have been.
     """
 
@@ -29,10 +30,14 @@ class States(NamedTuple):
     rest: Tensor | None = None
     alike: Tensor | None = None
 
+    @property
+    def merged_rows(self) -> Tensor:
+        return self.rows if self.alike is None else self.alike
+
     def summed(self, amounts: Tensor) -> Tensor:
         """Sums `amounts` (distinct, n) over the entities, less the same sum at rest: shape (batch, n).
 
-        Entities that are as they first were add nothing.
+        Entities that are as they are at rest add nothing.
         """
         if self.rest is None:
             return amounts[self.rows[:, 0]]
@@ -43,7 +48,22 @@ class States(NamedTuple):
 
 def state_keys(rows: Tensor) -> list[bytes]:
     """A short key for each row of (batch, n), equal for equal rows."""
-    return [sha256(row).digest() for row in rows.contiguous().numpy(force=True)]
+    return list(map(xxh3_128_digest, np.ascontiguousarray(rows.numpy(force=True))))
+
+
+def merge_equal(rows: Tensor) -> tuple[Tensor, Tensor, list[bytes]]:
+    """Where an example of each distinct row of (batch, n) stands, which of them each row is, and their keys.
+
+    Rows that need gradients stay apart.
+    """
+    keys = state_keys(rows)
+    if len(keys) == 1 or rows.requires_grad:
+        positions = torch.arange(len(keys), device=rows.device)
+        return positions, positions, keys
+    examples = dict(zip(keys, range(len(keys)), strict=True))
+    numbers = {key: number for number, key in enumerate(examples)}
+    positions = torch.from_numpy(np.array([*examples.values(), *map(numbers.get, keys)])).to(rows.device)
+    return positions[: len(examples)], positions[len(examples) :], list(examples)
 
 
 class WholeUnits(nn.Module):
@@ -58,15 +78,9 @@ class WholeUnits(nn.Module):
         self.register_buffer("centre", torch.full((self.n_visible,), torch.nan))
 
     def forward(self, flat: Tensor) -> States:
-        """The states of observations (batch, entries). Those that need gradients are not merged."""
-        keys = state_keys(flat)
-        rows = torch.arange(len(flat), device=flat.device)
-        if len(flat) > 1 and not flat.requires_grad:
-            examples = {key: row for row, key in enumerate(keys)}
-            row_of = {key: row for row, key in enumerate(examples)}
-            rows = rows.new_tensor([row_of[key] for key in keys])
-            flat, keys = flat.index_select(0, rows.new_tensor(list(examples.values()))), list(examples)
-        visible = self.code(flat)
+        """The states of observations (batch, entries)."""
+        examples, rows, keys = merge_equal(flat)
+        visible = self.code(flat.index_select(0, examples))
         if self.centre[0].isnan():
             self.centre.copy_(visible[0].detach())
         return States((visible - self.centre).mul_(self.scale), keys, rows[:, None])

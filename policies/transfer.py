@@ -73,7 +73,7 @@ def carry_over(
         keeps_start = name == "units.centre" or (what == "entities" and not found.any())
         weights[name] = start.cpu().clone() if keeps_start else torch.zeros_like(start, device="cpu")
         weights[name][found] = trained[name][sources[what][found]]
-        if name.endswith("network_couplings"):  # as a mean over entities: usual traffic alone changes most of them
+        if name.endswith("network_couplings"):  # as a mean over entities: in a larger network, more of them vary
             weights[name] /= growth
 
     def share(what: str) -> str:

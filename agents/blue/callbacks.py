@@ -7,7 +7,7 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from .episode_log import EpisodeLog
 
-HALVED_AFTER = 1500  # steps of each environment
+HALVED_AFTER = 520  # steps of each environment
 
 
 class StopAtLastEpisode(BaseCallback):
@@ -29,4 +29,4 @@ def age(model: Any) -> float:
 
 
 def fade_exploration(model: Any, ent_coef: float, learning_rate: float) -> None:
-    model.ent_coef, model.lr_schedule = ent_coef / age(model), ConstantSchedule(learning_rate / age(model) ** 0.5)
+    model.ent_coef, model.lr_schedule = ent_coef / age(model), ConstantSchedule(learning_rate / age(model) ** 0.35)

@@ -14,7 +14,7 @@ from .files import CHECKPOINT
 
 Arrays = dict[str, np.ndarray]
 
-FORMAT_VERSION = 2  # of the checkpoint alone
+FORMAT_VERSION = 3  # of the checkpoint alone
 
 
 def write_checkpoint(folder: Path, arrays: Arrays, header: Mapping[str, Any]) -> None:

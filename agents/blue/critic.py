@@ -4,17 +4,19 @@ import numpy as np
 from scipy import sparse
 
 MAX_FEATURES = 512  # more visible units than this are hashed together, which bounds time and memory
-RIDGE = 0.5
+RIDGE = 12.0  # over the horizon, since a ridge acts as one more discount and would hide late effects
 KEPT_PER_STEP = 1 - 1 / 1600  # older steps count for less, since the policy has moved on
-TRACE = 0.8  # the lambda of LSTD(lambda)
+TRACE = 0.55  # the lambda of LSTD(lambda)
 NOVELTY = 1.0
+LEAST_SIZE = 0.25  # of advantages; where all goes as foreseen, a rare trial would else be punished without bound
 
 
 class LinearCritic:
     """Least-squares temporal differences over the visible units, the last reward and a constant.
 
     In a network, harm goes on costing reward until it is mended, so the last reward foretells the next ones and shows
-    an action's effect at once. Its weight is fitted like any other: where it foretells nothing, it gets none.
+    an action's effect at once. Its weight is fitted like any other: where it foretells nothing, it gets none. An
+    episode's first step has no last reward, so it has a feature of its own.
 
     Attributes:
         arrays: All that it has gathered. `now` and `next` sum each step's trace times the features before and after
@@ -24,11 +26,11 @@ class LinearCritic:
     """
 
     def __init__(self, n_visible: int, n_envs: int) -> None:
-        size = min(n_visible, MAX_FEATURES) + 2
+        size = min(n_visible, MAX_FEATURES) + 3
         units = np.arange(n_visible)
         signs = np.where(units < MAX_FEATURES, 1, np.random.default_rng(0).choice([-1, 1], n_visible))
         self._hashing = sparse.csr_array((signs, (units, units % MAX_FEATURES)), dtype=float)
-        self._traces = np.zeros((n_envs, size))
+        self._traces, self._weights = np.zeros((n_envs, size)), np.zeros(size)
         self.arrays: dict[str, np.ndarray] = {name: np.zeros((size, size)) for name in ("now", "next", "seen")}
         self.arrays |= {
             "rewards": np.zeros(size),
@@ -47,13 +49,14 @@ class LinearCritic:
         """Visible units (steps, n_visible) as at most `MAX_FEATURES` features."""
         return visible @ self._hashing if visible.shape[1] > MAX_FEATURES else visible
 
-    def surprises(
+    def learn(
         self, before: np.ndarray, after: np.ndarray, rewards: np.ndarray, going_on: np.ndarray, gamma: float
-    ) -> np.ndarray:
-        """Learns from a rollout, and returns its temporal differences (steps, envs) in `reward_unit`s.
+    ) -> np.ndarray | float:
+        """Learns from a rollout, and returns its steps' bonuses for novelty.
 
         Args:
-            before: Each step's reduced units, then the last reward, then 1. Shape (steps, envs, features).
+            before: Each step's reduced units, then whether it is an episode's first, the last reward, and 1. Shape
+                (steps, envs, features).
             after: The same after the step; zeros where the episode came to its own end.
             rewards: Shape (steps, envs).
             going_on: Shape (steps, envs). False at the last step of an episode.
@@ -63,28 +66,32 @@ class LinearCritic:
         changes = rewards - before[..., -2]
         changes = changes[np.abs(changes) > 1e-6 * np.abs(rewards)]  # rounding is no change
         sums["changes"] += np.array([len(changes), changes @ changes])
-        rewards = rewards + self._novelty(after, rewards) * self.reward_unit
+        bonuses = self._novelty(after, rewards) * self.reward_unit
         traces = before.copy()
         for step in range(len(traces)):
             traces[step] += self._traces
             self._traces = traces[step] * (gamma * TRACE * going_on[step, :, None])
         traces, kept = traces.reshape(-1, size).T, KEPT_PER_STEP ** len(before)
-        for name, values in {"now": before, "next": after, "rewards": rewards}.items():
+        for name, values in {"now": before, "next": after, "rewards": rewards + bonuses}.items():
             sums[name] = kept * sums[name] + traces @ values.reshape(traces.shape[1], *values.shape[2:])
 
-        ridge = np.full(size, RIDGE)
+        ridge = np.full(size, RIDGE * (1 - gamma))
         ridge[-2:] *= self.reward_unit**2, 1e-3
-        weights = np.linalg.solve(sums["now"] - gamma * sums["next"] + np.diag(ridge), sums["rewards"])
-        return (rewards + gamma * after @ weights - before @ weights) / self.reward_unit
+        self._weights = np.linalg.solve(sums["now"] - gamma * sums["next"] + np.diag(ridge), sums["rewards"])
+        return bonuses
 
-    def standardised(self, advantages: np.ndarray) -> np.ndarray:
-        """Advantages (steps, envs) over their recent root mean square.
+    def surprises(self, before: np.ndarray, after: np.ndarray, rewards: np.ndarray, gamma: float) -> np.ndarray:
+        """The temporal differences (steps, envs) of any steps, given as to `learn`, in `reward_unit`s."""
+        return (rewards + (gamma * after - before) @ self._weights) / self.reward_unit
+
+    def usual_size(self, advantages: np.ndarray) -> float:
+        """The root mean square of recent advantages, which now include a new rollout's (steps, envs).
 
         A single rollout's would not do: one in which nothing happened would then weigh as much as one that mattered.
         """
         sizes = self.arrays["sizes"]
         sizes[:] = KEPT_PER_STEP ** len(advantages) * sizes + (1, np.square(advantages).mean())
-        return advantages / (np.sqrt(sizes[1] / sizes[0]) + 1e-8)
+        return max(LEAST_SIZE, float(np.sqrt(sizes[1] / sizes[0])))
 
     def _novelty(self, after: np.ndarray, rewards: np.ndarray) -> np.ndarray | float:
         """While every reward has been the same there is nothing to learn, so unfamiliar states earn a bonus."""

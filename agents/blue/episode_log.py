@@ -41,7 +41,7 @@ class EpisodeLog(VecEnvWrapper):
         observations, rewards, dones, infos = self.venv.step_wait()
         self._returns += rewards
         self._steps += 1
-        if dones.any():
+        if np.count_nonzero(dones):
             if not np.isfinite(self._returns).all():
                 raise RunError(f"The environment gave a reward that is not finite in episode {len(self.episodes) + 1}.")
             before, self._clock = self._clock, time.perf_counter()

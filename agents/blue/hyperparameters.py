@@ -12,14 +12,14 @@ class Hyperparameters(HeadSettings):
     """One set of defaults serves `dbm` and `mlp`. Names that SB3's PPO has mean what they do there."""
 
     aids: bool = Field(default=True, description="Use the training aids.")
-    learning_rate: float = Field(default=0.03, gt=0, description="Adam's step size.")
+    learning_rate: float = Field(default=0.037, gt=0, description="Adam's step size.")
     n_steps: int = Field(default=64, ge=0, le=65_536, description="Steps in a rollout; 0 is one episode.")
     batch_size: int = Field(default=64, ge=2)
-    n_epochs: int = Field(default=3, ge=1, le=1000)
+    n_epochs: int = Field(default=1, ge=1, le=1000)
     gamma: float = Field(default=0.99, ge=0, le=1)
-    gae_lambda: float = Field(default=0.55, ge=0, le=1)
-    clip_range: float = Field(default=0.25, gt=0)
-    ent_coef: float = Field(default=0.15, ge=0)
+    gae_lambda: float = Field(default=0.74, ge=0, le=1)
+    clip_range: float = Field(default=0.6, gt=0)
+    ent_coef: float = Field(default=0.16, ge=0)
     target_kl: float = Field(default=0.0, ge=0, description="0 is no limit.")
 
     @field_validator("n_steps")

@@ -18,7 +18,7 @@ from ...common.storage import read_arrays, write_arrays
 from ...envs.factory import layout_of
 from ...envs.layout import Entity, Layout, Sign
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2  # 1 lacks `at_rest`
 _MAX_BYTES = 2**30  # of one part, once inflated
 _SPACES = {  # those that Stable-Baselines3 takes, and what makes each
     spaces.Box: ("low", "high"),

@@ -13,6 +13,7 @@ from ...policies import transfer
 from .checkpoint import Arrays, read_checkpoint, section
 from .files import LAYOUT
 from .format_1_weights import migrate_weights
+from .format_2 import migrate_arrays
 from .interface import Interface
 from .run import Run
 from .settings import RunSettings
@@ -37,6 +38,8 @@ def load_weights(model: BaseAlgorithm, run: Run, settings: RunSettings, here: In
     if conflicts := run.settings.conflicts_with(settings, only=_SHAPE_OF_A_MODEL):
         raise InputError(f"The model in {run.path} does not fit these settings: its {'; its '.join(conflicts)}.")
     trained, (arrays, header) = trained_interface(run, settings), read_checkpoint(run.path)
+    if header["format_version"] == 2:
+        arrays = migrate_arrays(arrays)
     fresh, carried = model.policy.state_dict(), None
     weights = section(arrays, "policy.")
     with _misfit(run, settings):
@@ -81,6 +84,9 @@ def _tied_weights(
     signs = ([[*map(tuple, each.signs), *each.traits] for each in one.layout.entities] for one in (trained, here))
     if before == now and next(signs) == next(signs) and weights["units.first"].shape == fresh["units.first"].shape:
         return weights, None
+    if not np.array_equal(weights["units.first"], np.asarray(trained.layout.at_rest, np.float32)):
+        # It learned to count from an episode's first observation.
+        fresh = fresh | {name: torch.full_like(fresh[name], torch.nan) for name in ("units.first", "units.centre")}
     return transfer.carry_over(weights, before, fresh, now)
 
 

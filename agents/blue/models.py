@@ -38,7 +38,7 @@ def make_model(settings: RunSettings, venv: VecEnv, qpu_ledger: Path | None = No
     """An untrained model for resolved settings: `MaskablePPO` if the environment has masks, or else `PPO`."""
     if settings.device == "cuda" and not torch.cuda.is_available():
         raise InputError("--device cuda: torch finds no GPU. Install a CUDA build of torch, or use --device cpu.")
-    layout = layout_of(venv)
+    layout, team_size = layout_of(venv), len(getattr(venv, "defenders", ())) or 1
     algorithm, dbm_policy = (MaskablePPO, MaskableDBMPolicy) if has_masks(venv) else (PPO, DBMPolicy)
     arguments: dict[str, Any] = {"n_steps": settings.n_steps or layout.episode_steps or _SB3_ROLLOUT_STEPS}
     _check_observations(settings.env, venv.observation_space, arguments["n_steps"] * venv.num_envs)
@@ -47,7 +47,7 @@ def make_model(settings: RunSettings, venv: VecEnv, qpu_ledger: Path | None = No
     else:
         policy_head, value_head = settings.kind.heads
         arguments |= settings.model_dump(include=_PPO_SETTINGS)
-        arguments["batch_size"] = min(arguments["batch_size"], arguments["n_steps"] * venv.num_envs)
+        arguments["batch_size"] = min(settings.batch_size * team_size, arguments["n_steps"] * venv.num_envs)
         arguments["target_kl"] = settings.target_kl or None
         if settings.aids:  # these would raise a rollout in which nothing happened to the size of one that mattered
             arguments |= {"normalize_advantage": False, "max_grad_norm": 100.0}
@@ -58,6 +58,7 @@ def make_model(settings: RunSettings, venv: VecEnv, qpu_ledger: Path | None = No
             "sampler": settings.sampler,
             "sampler_options": settings.options(qpu_ledger),
             "layout": layout,
+            "team_size": team_size,
             **settings.model_dump(include=set(HeadSettings.model_fields)),
         }
     return algorithm(env=venv, seed=settings.seed, device=settings.device, **arguments)

@@ -14,7 +14,7 @@ from ...common.errors import InputError, RunError
 from ...envs.factory import layout_of
 from .advantages import Advantages
 from .callbacks import StopAtLastEpisode, fade_exploration
-from .checkpoint import Arrays, model_arrays, restore_progress
+from .checkpoint import Arrays, model_arrays, restore_progress, section
 from .critic import LinearCritic
 from .episode_log import EpisodeLog
 from .interface import Interface
@@ -31,14 +31,16 @@ class PPOLearner:
         self.settings, self.log = settings, log
         self.model = make_model(settings, log, qpu_ledger)
         self.callbacks: list[BaseCallback] = [StopAtLastEpisode(log, settings.episodes)]
-        self.sampler = self.critic = None
+        self.sampler = self.critic = self.replay = None
         self._updated_before = False
         if settings.kind.heads:
             policy: Any = self.model.policy
             self.sampler = policy.sampler
             if settings.aids:
                 self.critic = LinearCritic(policy.units.n_visible, log.num_envs)
-            self.callbacks.append(Advantages(self.critic, layout_of(log).idle_action))
+            advantages = Advantages(self.model, self.critic, layout_of(log).idle_action)
+            self.replay = advantages.replay
+            self.callbacks.append(advantages)
 
     @property
     def updated(self) -> bool:
@@ -80,8 +82,9 @@ class PPOLearner:
         return all(weights.detach().norm().isfinite() for weights in self.model.policy.parameters())
 
     def arrays(self) -> Arrays:
-        sums = self.critic.arrays if self.critic else {}
-        return model_arrays(self.model) | {f"critic.{name}": array for name, array in sums.items()}
+        parts = {"critic": self.critic.arrays, "replay": self.replay.arrays()} if self.critic and self.replay else {}
+        own = {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
+        return model_arrays(self.model) | own
 
     def restore(self, run: Run, arrays: Arrays) -> None:
         arrays, carried = load_weights(self.model, run, self.settings, Interface.of(self.log))
@@ -90,6 +93,8 @@ class PPOLearner:
         self._updated_before = not run.untrained
         restore_progress(self.model, arrays)
         self._restore_critic(arrays, whole=True)
+        if self.replay:
+            self.replay.restore(section(arrays, "replay."))
 
     def _restore_critic(self, arrays: Arrays, *, whole: bool) -> None:
         """Its sums belong to one network, but the reward's unit goes wherever the value head does."""

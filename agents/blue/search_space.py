@@ -11,8 +11,8 @@ def suggest_settings(trial: "Trial", preset: str = "default") -> dict[str, Any]:
     if preset == "paper":
         return {"learning_rate": trial.suggest_float("learning_rate", 3e-5, 1e-2, log=True)}
     return {
-        "learning_rate": trial.suggest_float("learning_rate", 5e-3, 0.08, log=True),
-        "gae_lambda": trial.suggest_float("gae_lambda", 0.0, 0.9),
-        "clip_range": trial.suggest_float("clip_range", 0.1, 0.6, log=True),
+        "learning_rate": trial.suggest_float("learning_rate", 0.01, 0.1, log=True),
+        "gae_lambda": trial.suggest_float("gae_lambda", 0.3, 0.95),
+        "clip_range": trial.suggest_float("clip_range", 0.15, 1.0, log=True),
         "ent_coef": trial.suggest_float("ent_coef", 0.03, 0.5, log=True),
     }

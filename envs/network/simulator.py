@@ -1,6 +1,8 @@
 """A batch of episodes of one scenario, which the Gymnasium and SB3 interfaces both drive."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from math import prod
 from random import Random
@@ -97,7 +99,8 @@ class Simulator:
             node_ids=scenario.node_ids if scenario.compat else [str(n + 1) for n in range(len(scenario.nodes))],
             observation_names=self._observations.names(),
         )
-        return with_entities(names, scenario, self._observations, self.worlds.nodes, self.worlds.actions)
+        layout = with_entities(names, scenario, self._observations, self.worlds.nodes, self.worlds.actions)
+        return replace(layout, at_rest=self._at_rest().tolist())
 
     def reset(self, seeds: Sequence[int | None]) -> NDArray[np.int64]:
         """Starts the next episodes, reseeding the environments whose seed is given, and returns flat observations."""
@@ -126,6 +129,14 @@ class Simulator:
             raise InputError(f"{self.scenario.source} has actions 0 to {self.action_space.n - 1}, not {unknown}.")
         self.clock += 1
         return observations
+
+    def _at_rest(self) -> NDArray[np.int64]:
+        """The observation after one idle step of a copy. An episode's first shows no traffic yet."""
+        twin, n_envs = copy(self), len(self.actions)
+        twin.worlds, twin._randoms = Worlds(*map(np.copy, self.worlds)), [Random() for _ in range(n_envs)]
+        twin.actions, twin.rewards = np.zeros_like(self.actions), np.zeros_like(self.rewards)
+        twin.reset([0] * n_envs)
+        return twin.step().reshape(n_envs, -1)[0]
 
     @cached_property
     def _step(self) -> Callable[..., bool]:

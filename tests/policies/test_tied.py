@@ -79,6 +79,35 @@ def test_the_prior_gives_each_operation_and_each_case_of_it_an_equal_share(n, se
         np.testing.assert_allclose(totals, 1 / (odds + 2) / len(totals), rtol=1e-3)
 
 
+@pytest.mark.parametrize("team_size", [2, 5])
+def test_a_team_starts_by_acting_as_often_as_one_defender(team_size):
+    policies = (make_policy(hosts(3), action_scale=0, team_size=size) for size in (1, team_size))
+    alone, each = (1 - log_probs(policy, OBSERVATIONS)[:, 0].exp() for policy in policies)
+    torch.testing.assert_close(each * team_size, alone)
+
+
+def test_repeated_observations_are_evaluated_as_they_would_be_alone():
+    policy = make_policy(hosts(3), policy_head="mlp", value_head="mlp")
+    observations, chosen = OBSERVATIONS[[2, 0, 2, 1, 0, 2]], torch.tensor([0, 1, 2, 3, 4, 5])
+    masks = torch.ones(6, 7)
+    masks[2, 6] = 0
+    together = policy.evaluate_actions(observations, chosen, masks)
+    alone = [policy.evaluate_actions(observations[[row]], chosen[[row]], masks[[row]]) for row in range(6)]
+    torch.testing.assert_close(list(together), [torch.cat(parts) for parts in zip(*alone, strict=True)])
+
+
+def test_changes_add_up_until_they_are_a_crowd():
+    policy = make_policy(hosts(200), policy_head="mlp", value_head="mlp")
+    with torch.no_grad():
+        policy.policy_head.actions.signatures.fill_(1)  # so it does not matter which hosts have changed
+    n_sick = torch.tensor([0, 1, 20, actions.CROWD, actions.CROWD + 1, 150])
+    observations = (torch.arange(400) % 2 == 0) & (torch.arange(400) < 2 * n_sick[:, None])
+    logits, log_prior = policy.policy_head(policy.states(observations.float()))
+    patching_the_last = (logits - log_prior)[:, 200]
+    effects = (patching_the_last - patching_the_last[0]) / (patching_the_last[1] - patching_the_last[0])
+    torch.testing.assert_close(effects, n_sick.clamp(max=actions.CROWD).float(), rtol=1e-3, atol=0)
+
+
 def test_a_thousand_hosts_need_no_more_samples_than_ten():
     counts = []
     for n in (10, 1000):
@@ -102,15 +131,17 @@ def test_states_met_in_one_rollout_are_sampled_together_in_the_next():
     assert [problem.batch_size for problem in sampler.problems] == [4]
 
 
-def test_looking_terms_up_gives_the_same_as_multiplying(monkeypatch):
-    dense = log_probs(make_policy(hosts(3)), OBSERVATIONS)
+@pytest.mark.parametrize("batch", [1, 3])
+def test_looking_terms_up_gives_the_same_as_multiplying(monkeypatch, batch):
+    dense = log_probs(make_policy(hosts(3)), OBSERVATIONS[:batch])
     monkeypatch.setattr(actions, "_DENSE_UP_TO", 0)
-    torch.testing.assert_close(log_probs(make_policy(hosts(3)), OBSERVATIONS), dense)
+    torch.testing.assert_close(log_probs(make_policy(hosts(3)), OBSERVATIONS[:batch]), dense)
 
 
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
+        ({"at_rest": [0, 0]}, "observation's 4 entries"),
         ({"roles": {}}, "needs operations and roles"),
         ({"roles": {"target": np.full(5, 2)}}, "some of its 2 entities"),
         ({"entities": [each._replace(signs=[Sign("sick", 4)]) for each in hosts(2).entities]}, "outside"),
@@ -142,7 +173,7 @@ def test_spare_room_goes_to_the_states_met_most_recently():
     for key in range(10):
         expected = forecast.begin_rollout()
         forecast.meet(States(torch.zeros(1, 1), [key], torch.zeros(1, 1)))
-    assert list(expected) == [8, 7, 6, 5]
+    assert list(expected) == [8, 7, 6]
     orders = forecast.orders({"new": None}, [{9}, {9, 8}], capacity=8)
     assert [list(order) for order in orders] == [["new", 8, 7, 6], ["new", 7, 6]]
     assert forecast.orders({"new": None}, [set()], capacity=1) == [{"new": None}]

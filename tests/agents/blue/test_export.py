@@ -54,8 +54,9 @@ def mixed_observations():
 
 
 @pytest.mark.parametrize("scenario", ["enterprise", "six-node"], ids=["one-hot", "codes"])
-@pytest.mark.parametrize("head", ["dbm", "mlp"])
-def test_tied_heads_are_the_same_in_onnx(scenario, head):
+@pytest.mark.parametrize(("head", "crowd"), [("dbm", 32), ("mlp", 2), ("mlp", np.inf)])
+def test_tied_heads_are_the_same_in_onnx(scenario, head, crowd, monkeypatch):
+    monkeypatch.setattr("qblue.policies.actions.CROWD", crowd)
     env = make(scenario)
     env.action_space.seed(0)
     observations = [env.reset(seed=0)[0], *(env.step(env.action_space.sample())[0] for _ in range(100))]

@@ -79,9 +79,11 @@ def test_the_linear_critic_solves_a_markov_chain_in_any_unit_of_reward(seed, uni
     states = rng.integers(4, size=(1, 4000))  # one step in each of many environments
 
     def features(state):
-        return np.dstack([np.eye(4)[state], np.zeros(state.shape), np.ones(state.shape)])
+        return np.dstack([np.eye(4)[state], np.zeros((*state.shape, 2)), np.ones(state.shape)])
 
     critic, going_on = LinearCritic(4, 4000), np.zeros(states.shape, bool)
     noise = unit * rng.choice([-1.0, 1.0], states.shape)
-    surprises = critic.surprises(features(states), features(onward[states]), pay[states] + noise, going_on, gamma)
+    steps = features(states), features(onward[states]), pay[states] + noise
+    critic.learn(*steps, going_on, gamma)
+    surprises = critic.surprises(*steps, gamma)
     np.testing.assert_allclose(surprises * critic.reward_unit, noise, atol=0.15 * unit)

@@ -65,7 +65,7 @@ def test_valuing_a_rollout_at_once_changes_no_advantage(small, tmp_path):
     for deferred in (True, False):
         settings = small(n_envs=2, n_steps=96, aids=False).resolved()
         learner = PPOLearner(settings, EpisodeLog(EnvSpec(settings).open_vec(2)), tmp_path)
-        learner.callbacks = [Advantages(None)] if deferred else []
+        learner.callbacks = [Advantages(learner.model)] if deferred else []
         learner.advance(Logger(None, []))
         advantages.append(learner.model.rollout_buffer.advantages)
     assert np.abs(advantages[0]).max() > 0.005
@@ -184,7 +184,7 @@ def test_a_non_finite_loss_spares_the_checkpoint(small, tmp_path, agent, monkeyp
     saved, update = (tmp_path / "checkpoint.safetensors").read_bytes(), PPO.train
 
     def diverge(model):
-        model.rollout_buffer.advantages[:] = np.inf
+        model.ent_coef = np.inf
         update(model)
 
     with monkeypatch.context() as patch, pytest.raises(RunError, match="loss is not finite"):

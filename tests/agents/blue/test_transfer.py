@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -32,14 +34,19 @@ def test_the_order_of_a_scenarios_items_changes_no_probability(trained, tmp_path
     assert other == pytest.approx(own, abs=1e-4)
 
 
-def test_the_view_of_the_whole_network_does_not_grow_with_it(trained):
-    views = []
-    for env in ("office:50", "office:300"):
-        world, policy = make(env), load_model(trained, env=env).policy.eval()
-        world.reset(seed=0)
-        states, head = policy.states(torch.tensor(world.step(0)[0][None])), policy.policy_head
-        views.append(states.summed(head.body.spins(states)) @ head.actions.network_couplings.T)
-    assert (views[1] - views[0]).norm() < 0.3 * views[0].norm()
+@pytest.mark.parametrize("env", ["office:50", "office:300"])
+def test_usual_traffic_adds_nothing_to_the_view_of_a_network_of_any_size(trained, env):
+    world, policy = make(env), load_model(trained, env=env).policy.eval()
+    states = policy.states(torch.tensor(np.array([world.reset(seed=1)[0], world.step(0)[0]])))
+    without_traffic, with_traffic = (states.rows != states.rest).sum(1)
+    assert with_traffic == 0 < without_traffic
+
+
+def test_a_run_that_counted_from_the_first_observation_does_so_on_another_network(tmp_path):
+    (other := tmp_path / "other.yaml").write_text(network.lay_down_text("ddos").replace("CLIENT_A", "LAPTOP"))
+    policy = load_model(Path(__file__).parent / "heads-format-2/tied", env=str(other)).policy
+    first = make(other).reset(seed=0)[0].ravel()
+    assert first.tolist() == policy.units.first.tolist() != layout_of(make(other)).at_rest
 
 
 def test_it_defends_a_larger_network_and_says_what_carried_over(trained):

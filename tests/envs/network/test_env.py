@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
-from qblue.envs import InputError, make, make_vec
+from qblue.envs import InputError, layout_of, make, make_vec
 from qblue.envs.network import BUILT_IN
 from qblue.envs.network.action_layout import FIELDS
 from stable_baselines3 import PPO
@@ -94,3 +94,16 @@ def test_stock_sb3_trains_and_evaluates_on_a_batch():
     model = PPO("MlpPolicy", envs, n_steps=128, n_epochs=1, seed=0, device="cpu").learn(256)
     assert [episode["l"] for episode in model.ep_info_buffer] == [128, 128]
     assert evaluate_policy(model, envs, 2, return_episode_rewards=True)[1] == [128, 128]
+
+
+@pytest.mark.parametrize("name", ["six-node", "enterprise"])
+def test_the_layout_shows_the_network_at_rest_without_disturbing_an_episode(name):
+    asked, left_alone = make(name), make(name)
+    for env in (asked, left_alone):
+        env.reset(seed=3)
+        for action in range(1, 9):
+            env.step(action)
+    at_rest = layout_of(asked).at_rest
+    np.testing.assert_equal(*([env.step(0)[:2] for _ in range(60)] + [env.reset()[0]] for env in (asked, left_alone)))
+    asked.reset(seed=0)
+    assert asked.step(0)[0].ravel().tolist() == at_rest
