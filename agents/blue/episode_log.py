@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 import numpy as np
+from numba.core import event
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 
@@ -12,6 +13,14 @@ from ...envs.factory import layout_of
 from .episodes import Episode
 
 ENDLESS_STEPS = 100_000  # where an environment has no time limit, an agent can settle on never ending an episode
+
+_compiling = event.TimingListener()
+event.register("numba:compiler_lock", _compiling)
+
+
+def _now() -> float:
+    """A clock that stands still while kernels compile or load, which is no episode's cost."""
+    return time.perf_counter() - (_compiling.duration if _compiling.done else 0.0)
 
 
 class EpisodeLog(VecEnvWrapper):
@@ -25,7 +34,7 @@ class EpisodeLog(VecEnvWrapper):
         super().__init__(venv)
         self.episodes: list[Episode] = []
         self._returns, self._steps = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
-        self._clock = time.perf_counter()
+        self._clock = _now()
         names = list(dict.fromkeys(venv.get_attr("defender"))) if venv.has_attr("defender") else []
         self.defenders: list[str] = names if len(names) > 1 else []
         registered = venv.get_attr("spec")[0] if venv.has_attr("spec") else None
@@ -34,7 +43,7 @@ class EpisodeLog(VecEnvWrapper):
 
     def reset(self) -> VecEnvObs:
         observations = self._checked(self.venv.reset())
-        self._returns[:], self._steps[:], self._clock = 0, 0, time.perf_counter()
+        self._returns[:], self._steps[:], self._clock = 0, 0, _now()
         return observations
 
     def step_wait(self) -> VecEnvStepReturn:
@@ -44,7 +53,7 @@ class EpisodeLog(VecEnvWrapper):
         if np.count_nonzero(dones):
             if not np.isfinite(self._returns).all():
                 raise RunError(f"The environment gave a reward that is not finite in episode {len(self.episodes) + 1}.")
-            before, self._clock = self._clock, time.perf_counter()
+            before, self._clock = self._clock, _now()
             games = np.flatnonzero(dones).reshape(-1, len(self.defenders) or 1)
             for rows in games:
                 returns, seconds = self._returns[rows], (self._clock - before) / len(games)

@@ -93,7 +93,7 @@ class OwnAlgorithm:
     def arrays(self) -> Arrays:
         return {f"own.{name}": tensor.cpu().numpy() for name, tensor in self.model.policy.state_dict().items()}
 
-    def restore(self, run: Run, arrays: Arrays) -> None:
+    def restore(self, run: Run) -> None:
         raise InputError(f"{run.path} cannot be carried on, since a replay buffer and the like are not stored.")
 
 

@@ -86,7 +86,7 @@ class PPOLearner:
         own = {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
         return model_arrays(self.model) | own
 
-    def restore(self, run: Run, arrays: Arrays) -> None:
+    def restore(self, run: Run) -> None:
         arrays, carried = load_weights(self.model, run, self.settings, Interface.of(self.log))
         if carried:
             raise InputError(f"The environment has changed since {run.path} began. Use --init-from for a new run.")

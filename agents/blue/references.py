@@ -54,7 +54,7 @@ class Reference:
     def arrays(self) -> Arrays:
         return {}
 
-    def restore(self, run: Run, arrays: Arrays) -> None:
+    def restore(self, run: Run) -> None:
         """There is nothing but the episodes to restore."""
 
 

@@ -132,7 +132,7 @@ class _Session:
         if (before := stored.info.get("versions", {}).get("primaite", now)) != now:
             raise InputError(f"Cannot resume {stored.path} on PrimAITE {now}: it began on {before}.")
         arrays, header = read_checkpoint(self.folder)
-        self.learner.restore(stored, arrays)
+        self.learner.restore(stored)
         self.is_migrated = header["format_version"] == 1
         self.log.episodes = from_arrays(arrays)
         self.earlier_statistics, self.carried_over = header["sampler_statistics"], stored.info.get("carried_over")

@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -80,6 +81,16 @@ def test_episodes_hold_the_environments_own_returns(tmp_path):
     events = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     assert [event.value for event in events.Scalars("episode/reward")][:7] == run.rewards.tolist()
     assert events.Scalars("train/value_loss")
+
+
+def test_compiling_does_not_count_towards_an_episodes_seconds():
+    log, kernel, start = EpisodeLog(make_vec("ddos", 1)), numba.njit(lambda: 0), time.perf_counter()
+    log.reset()
+    kernel()
+    while not log.episodes:
+        log.step(np.zeros(1, np.int64))
+    compiling = kernel.get_metadata(())["timers"]["compiler_lock"]
+    assert 0 < log.episodes[0].seconds < time.perf_counter() - start - compiling
 
 
 def test_tensorboard_shows_each_episode_once_after_a_resume(small, tmp_path):
