@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 STATE_STEP = 1.3  # as a multiple of the learning rate
 # Initial fields: large enough to tell states apart, and small in a value head, whose noise would drown the advantages.
-POLICY_SPREAD, VALUE_SPREAD = 0.5, 0.1
+POLICY_SPREAD, VALUE_SPREAD = 0.8, 0.1
 _SPARSE_FROM = 50_000  # weights; below this, finding the active units costs more than it saves
 
 
