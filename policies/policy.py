@@ -125,10 +125,6 @@ class _Heads(ActorCriticPolicy if TYPE_CHECKING else object):
             if isinstance(body, DBM):
                 body.memory.forget()
 
-    def forget_choices(self) -> None:
-        """Makes the next observation reach the policy head, even if this rollout has met it."""
-        self._choices.forget()
-
     def states(self, obs: PyTorchObs) -> States:
         return self.units(self.features_extractor.flatten(obs))
 

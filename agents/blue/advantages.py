@@ -13,10 +13,9 @@ from . import critic
 from .callbacks import age
 from .critic import LinearCritic
 from .replay import Replay
-from .settings import STATES_AT_ONCE
+from .settings import ROLLOUTS_IN_AN_UPDATE, STATES_AT_ONCE
 
 FIRST_HORIZON, STEPS_PER_HORIZON = 6.5, 380  # it starts at so many steps, and gains one for each so many played
-ROLLOUTS_IN_AN_UPDATE = 4  # more than `forecast.EXPECTED_FOR` + 1 would cost a QPU another round trip
 CHARGE = 0.03  # for acting, in standardised advantage
 
 

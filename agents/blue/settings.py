@@ -24,6 +24,7 @@ NEVER_STORED = {"primaite_python", "primaite_logs", "env_factory", *CODE_SETTING
 # These say how long and where a run goes on, not what it learns.
 MAY_DIFFER = {"episodes", "checkpoint_every", "device", "threads", "qpu_budget", *NEVER_STORED}
 
+ROLLOUTS_IN_AN_UPDATE = 4  # more than `forecast.EXPECTED_FOR` + 1 would cost a QPU another round trip
 STATES_AT_ONCE = 1024  # in one call of the value head
 
 

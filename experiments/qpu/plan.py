@@ -1,26 +1,25 @@
 """Whether a job fits a QPU and what it will cost there, from a rehearsal on the CPU."""
 
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
-from math import ceil
 from pathlib import Path
 from typing import Any
 
 from ... import agents, envs
 from ...agents.blue.loading import for_use
 from ...agents.blue.run import Run
-from ...agents.blue.settings import RunSettings
+from ...agents.blue.settings import ROLLOUTS_IN_AN_UPDATE, RunSettings
 from ...agents.detector.settings import DetectorSettings
 from ...common.errors import InputError
 from ...envs.nids.sources import Paths
-from ...policies.forecast import EXPECTED_FOR
 from ...qsampling import SamplerSettings, qpu
 from ...qsampling.registry import standing_in
 from ...qsampling.sampler import require_count
 from .. import nids
 from ..study.settings import StudySettings
+from . import bounds
 from .costs import Calls, Plan, price
 from .rehearsal import Progress, Rehearsal, Stretch
 from .shapes import Shape, hidden_shape
@@ -46,21 +45,14 @@ def plan_training(
         progress: Called with the episodes rehearsed and to rehearse.
     """
     rehearsal, episodes = _agent_rehearsal(settings, rehearse), settings.episodes
-    limit = _episode_limit(envs.EnvSpec(settings), episode_steps)
+    limit, team_size = _episode_limit_and_team(envs.EnvSpec(settings), episode_steps)
     if refusal := _refusal(rehearsal, settings.hidden, settings.n_reads):
         return refusal
     every_epoch = {"target_kl": 0} if settings.samples_afresh else {}  # stopping early would leave reads uncounted
-    with tempfile.TemporaryDirectory() as out, rehearsal.of_agent(rehearse, progress) as report:
+    rollouts = 2 * ROLLOUTS_IN_AN_UPDATE if settings.aids else 0  # so that the replay is full in the second half
+    with tempfile.TemporaryDirectory() as out, rehearsal.of_agent(rehearse, progress, rollouts) as report:
         agents.train(settings.with_changes(**_REHEARSING, **every_epoch), out, progress=report)
-
-    most = None
-    if limit:
-        rollout = max(rehearsal.stretches, key=lambda stretch: (stretch.steps, stretch.evaluations.total()))
-        n_rollouts = ceil(limit * ceil(episodes / settings.n_envs) / rollout.steps)
-        evaluations = Counter({rows: n_rollouts * count for rows, count in rollout.evaluations.items()})
-        # Each episode's last observation is valued too, and that rollout may have seen none.
-        evaluations[rehearsal.n_entities] += episodes + settings.n_envs - 1
-        most = _worst_calls(rehearsal, evaluations, n_rollouts, n_heads=(settings.kind.heads or ()).count("dbm"))
+    most = bounds.in_training(rehearsal, settings, limit, team_size) if limit else None
     return _price(rehearsal, _carried_on(rehearsal.stretches, episodes), most, episodes, runs)
 
 
@@ -78,14 +70,14 @@ def plan_evaluation(
     if not run.settings.is_embedded:
         changes = {"sampler": "qpu"} | changes
     settings, spec = for_use(run, changes | {"episodes": episodes})
-    rehearsal, limit = _agent_rehearsal(settings, rehearse), _episode_limit(spec, episode_steps)
+    rehearsal, (limit, team_size) = _agent_rehearsal(settings, rehearse), _episode_limit_and_team(spec, episode_steps)
     if refusal := _refusal(rehearsal, settings.hidden, settings.n_reads):
         return refusal
     with rehearsal.of_agent(rehearse, progress) as report:
         agents.evaluate(run, episodes=episodes, do_nothing=False, progress=report, **changes | _REHEARSING)
-    if not (each_step := rehearsal.stretches[0].evaluations):
+    if not rehearsal.stretches[0].calls:
         raise InputError(f"`{settings.agent}` samples only for its values, so playing it needs no QPU.")
-    most = _worst_calls(rehearsal, {max(each_step): limit * episodes}, episodes, n_heads=1) if limit else None
+    most = bounds.in_playing(rehearsal, episodes, limit, team_size, n_heads=1) if limit else None
     return _price(rehearsal, _carried_on(rehearsal.stretches, episodes), most, episodes)
 
 
@@ -145,12 +137,12 @@ def _refusal(rehearsal: Rehearsal, sizes: Sequence[int], n_reads: int) -> Plan |
     return None
 
 
-def _episode_limit(spec: envs.EnvSpec, given: int | None) -> int | None:
-    if given is not None:
-        return require_count("steps", given)
+def _episode_limit_and_team(spec: envs.EnvSpec, given: int | None) -> tuple[int | None, int]:
+    """The most steps in an episode, and the number of defenders."""
     with closing(spec.open_vec(1)) as venv:
         registered = venv.get_attr("spec")[0] if venv.has_attr("spec") else None
-        return envs.layout_of(venv).episode_steps or (registered and registered.max_episode_steps)
+        limit = envs.layout_of(venv).episode_steps or (registered and registered.max_episode_steps)
+        return limit if given is None else require_count("steps", given), venv.num_envs
 
 
 def _carried_on(stretches: Sequence[Stretch], episodes: int) -> Calls:
@@ -161,16 +153,6 @@ def _carried_on(stretches: Sequence[Stretch], episodes: int) -> Calls:
         again = max(0, episodes - done) / (done - half) if stretch.episodes >= half else 0
         for n_rows, count in stretch.calls.items():
             calls[n_rows] += count * (1 + again)
-    return calls
-
-
-def _worst_calls(rehearsal: Rehearsal, evaluations: Calls, n_rollouts: int, n_heads: int) -> Calls:
-    """The calls that `evaluations` would make if no entity were ever in a state that has been met before."""
-    if not rehearsal.samples_ahead:
-        return evaluations
-    calls = Counter({n_heads * n_rows: ceil(count) for n_rows, count in evaluations.items()})
-    n_states = sum(n_rows * count for n_rows, count in evaluations.items())
-    calls[ceil(EXPECTED_FOR * n_states / n_rollouts)] += n_rollouts
     return calls
 
 

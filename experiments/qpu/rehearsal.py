@@ -1,4 +1,4 @@
-"""Runs the real trainers on the CPU, and notes what they ask of a QPU, and the most that they could have asked."""
+"""Runs the real trainers on the CPU, and notes what they ask of a QPU."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -23,13 +23,11 @@ class Stretch:
     Attributes:
         episodes: How many were finished when it began.
         calls: The calls of the sampler, by their number of rows.
-        evaluations: Those of a head that could have needed reads, by their number of entity states.
         steps: Steps of the environments, in training.
     """
 
     episodes: int
     calls: Counter[int] = field(default_factory=Counter)
-    evaluations: Counter[int] = field(default_factory=Counter)
     steps: int = 0
 
 
@@ -62,15 +60,15 @@ class Rehearsal(qpu.EmulatorSampler):
         return GibbsSampler().sample_together(problems, n_reads, seed=rng.integers(2**63))
 
     @contextmanager
-    def of_agent(self, episodes: int, progress: Progress | None) -> Iterator[Progress]:
-        """Stands in for the emulator, and yields a `progress` that ends the block once `episodes` have been played."""
+    def of_agent(self, episodes: int, progress: Progress | None, rollouts: int = 0) -> Iterator[Progress]:
+        """Stands in for the emulator, and yields a `progress` that ends the block after `episodes` and `rollouts`."""
         from torch.nn.modules.module import register_module_forward_pre_hook
 
         def report(done: int, wanted: int) -> None:
             self.stretches.append(Stretch(done))
             if progress:
                 progress(min(done, episodes), min(episodes, wanted))
-            if episodes <= done < wanted:
+            if episodes <= done < wanted and len(self.stretches) > rollouts + 1:
                 raise _Enough
 
         with standing_in(self), register_module_forward_pre_hook(self._watcher()), suppress(_Enough):
@@ -80,17 +78,11 @@ class Rehearsal(qpu.EmulatorSampler):
         from ...policies import DBMPolicy, MaskableDBMPolicy
         from ...policies.states import States
 
-        afresh = False
-
         def watch(module: Any, arguments: tuple[Any, ...]) -> None:
-            nonlocal afresh
             if isinstance(module, DBMPolicy | MaskableDBMPolicy):
-                afresh = module.settings.samples_afresh
                 self.stretches[-1].steps += 1
-                module.forget_choices()  # else a repeated observation would not reach the head, and go uncounted
-            elif hasattr(getattr(module, "body", None), "sampler") and (afresh or not module.training):
+            elif hasattr(getattr(module, "body", None), "sampler"):
                 states: States = arguments[0]
-                self.stretches[-1].evaluations[states.rows.numel()] += 1
                 self.n_entities, self.samples_ahead = states.rows.shape[1], states.rest is not None
 
         return watch

@@ -34,8 +34,11 @@ gymnasium.register("NeverTheSame-v0", NeverTheSame, max_episode_steps=16)
     "changes",
     [
         {"n_steps": 8},
+        {"n_steps": 8, "episodes": 9},
         {"agent": "dbm-policy", "n_envs": 2, "n_steps": 16},
         {"agent": "dbm-value", "hidden": (6, 9, 6), "n_steps": 32},
+        {"aids": False, "n_steps": 8},
+        {"estimator": "truncated", "n_steps": 8, "batch_size": 4},
         {"preset": "paper", "n_reads": 20, "n_steps": 16, "batch_size": 8, "n_epochs": 2},
     ],
     ids=str,
@@ -50,6 +53,25 @@ def test_a_plan_is_a_close_upper_bound_when_no_state_repeats(tmp_path, changes):
     assert 0.8 * plan.qpu_seconds <= spent["qpu_seconds"] <= plan.qpu_seconds + 1e-9
     for name in ("submissions", "round_trips", "qpu_seconds"):
         assert getattr(plan, f"expected_{name}") == pytest.approx(spent[name], rel=0.05)
+
+
+class AlwaysTheSame(NeverTheSame):
+    def step(self, action):
+        return np.zeros(40, np.int8), float(action), False, False, {}
+
+
+gymnasium.register("AlwaysTheSame-v0", AlwaysTheSame, max_episode_steps=16)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_the_bound_does_not_depend_on_what_the_rehearsal_met(preset):
+    shared = {"preset": preset, "solver": "pegasus-3", "hidden": (12, 9), "episodes": 6, "n_steps": 8}
+    quiet, busy = (
+        plan_training(RunSettings(env=f"gym:{name}TheSame-v0", **shared), rehearse=rehearse)
+        for name, rehearse in (("Always", 1), ("Never", 3))
+    )
+    assert quiet.submissions == busy.submissions
+    assert quiet.expected_submissions < busy.expected_submissions
 
 
 class Restless(gymnasium.Env):
@@ -98,7 +120,7 @@ def test_enterprise_is_cheap_on_a_real_advantage2_at_any_size(qblue, shared):
 
 
 def test_a_default_episode_is_within_its_targets_on_advantage(qblue):
-    plan = json.loads(qblue("qpu", "plan", "--episodes", 30, "--rehearse", 2, "--json").stdout)
+    plan = json.loads(qblue("qpu", "plan", "--episodes", 30, "--json").stdout)
     assert plan["solver"] == "pegasus-16" and plan["fits"]
     assert plan["expected_round_trips"] <= 30 * 25 and plan["expected_total_seconds"] <= 20
 
