@@ -42,6 +42,13 @@ def test_usual_traffic_adds_nothing_to_the_view_of_a_network_of_any_size(trained
     assert with_traffic == 0 < without_traffic
 
 
+def test_an_operations_couplings_to_the_whole_network_carry_over_as_a_mean(trained):
+    heads = [load_model(trained, env=env).policy.policy_head.actions for env in ("office:50", "office:300")]
+    small, large = (head.network_couplings * len(head.signatures) for head in heads)
+    assert small.abs().max() > 1
+    torch.testing.assert_close(small, large)
+
+
 def test_a_run_that_counted_from_the_first_observation_does_so_on_another_network(tmp_path):
     (other := tmp_path / "other.yaml").write_text(network.lay_down_text("ddos").replace("CLIENT_A", "LAPTOP"))
     policy = load_model(Path(__file__).parent / "heads-format-2/tied", env=str(other)).policy
